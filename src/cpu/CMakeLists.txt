@@ -18,13 +18,18 @@ target_sources(strida_objects PRIVATE
   absorption.cpp
   allocator.cpp
   backend.cpp
+  distances.cpp
+  indexing.cpp
   interpreter.cpp
   kernels.cpp
+  linear_algebra.cpp
   matrix_product.cpp
   plan.cpp
   prefetch.cpp
   registers.cpp
+  scanning.cpp
   schedule.cpp
+  sorting.cpp
   thread_pool.cpp
   tiling.cpp
 )

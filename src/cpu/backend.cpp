@@ -7,6 +7,7 @@
 #include "cpu/allocator.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_product.hpp"
+#include "cpu/routines.hpp"
 #include "cpu/schedule.hpp"
 #include "cpu/tiling.hpp"
 
@@ -61,6 +62,8 @@ class CpuBackend final : public Backend {
   bool multiplies(DType dtype) const override { return dtype == float32 || dtype == float64 || is_complex(dtype); }
   void multiply(const MatrixProduct& product) override { multiply_matrices(product); }
 
+  const Routines& routines() override { return routines_; }
+
   void upload(void* destination, const void* host, std::size_t bytes) override {
     std::memcpy(destination, host, bytes);
   }
@@ -87,6 +90,8 @@ class CpuBackend final : public Backend {
 
   Allocator& allocator_ = allocator();
   const KernelTable& kernels_ = kernels();
+  const Routines routines_ = {make_distances(), make_indexing(), make_linear_algebra(), make_scanning(),
+                              make_sorting()};
 };
 
 }  // namespace

@@ -1,14 +1,20 @@
 target_sources(strida_objects PRIVATE
   blas.cpp
   compiler.cpp
+  distances.cpp
   driver.cpp
   gpu.cpp
+  handwritten.cpp
+  indexing.cpp
   kernel_cache.cpp
-  library.cpp
   launcher.cpp
+  library.cpp
+  linear_algebra.cpp
   memory_pool.cpp
   parameters.cpp
+  scanning.cpp
   schedule.cpp
+  sorting.cpp
   source.cpp
   source_loops.cpp
   source_transpose.cpp

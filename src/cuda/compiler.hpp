@@ -14,7 +14,7 @@ std::vector<char> compile(const std::string& source, const std::string& architec
 /// Throws a DeviceError that says what to install, unless there is an NVRTC that can compile for `architecture`.
 void require_compiler(const std::string& architecture);
 
-/// The text of a file under src/cuda/prelude, such as "types.cuh", embedded at build time.
+/// The text of a file under src/cuda/prelude or src/cuda/kernels, such as "types.cuh", embedded at build time.
 std::string_view prelude_file(std::string_view name);
 
 }  // namespace strida::cuda

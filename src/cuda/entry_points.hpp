@@ -23,6 +23,9 @@ inline constexpr Status no_device = 100;
 inline constexpr int attribute_multiprocessors = 16;
 inline constexpr int attribute_capability_major = 75;
 inline constexpr int attribute_capability_minor = 76;
+inline constexpr int attribute_max_shared_bytes = 97;
+inline constexpr int function_dynamic_shared_bytes = 8;
+inline constexpr unsigned shared_bytes_without_asking = 32 * 1024;
 inline constexpr int pool_release_threshold = 4;
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr std::uintptr_t legacy_stream = 1;
@@ -91,8 +94,10 @@ struct LaunchConfig {
   ENTRY(fill, cuMemsetD8Async, Status(void*, unsigned char, std::size_t, Handle))                                     \
   ENTRY(copy_to_device, cuMemcpyHtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
   ENTRY(copy_to_host, cuMemcpyDtoHAsync_v2, Status(void*, const void*, std::size_t, Handle))                          \
+  ENTRY(copy_on_device, cuMemcpyDtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
   ENTRY(load_module, cuModuleLoadData, Status(Handle*, const void*))                                                  \
   ENTRY(get_function, cuModuleGetFunction, Status(Handle*, Handle, const char*))                                      \
+  ENTRY(set_function_attribute, cuFuncSetAttribute, Status(Handle, int, int))                                         \
   ENTRY(launch, cuLaunchKernelEx, Status(const LaunchConfig*, Handle, void**, void**))                                \
   ENTRY(create_event, cuEventCreate, Status(Handle*, unsigned))                                                       \
   ENTRY(destroy_event, cuEventDestroy_v2, Status(Handle))                                                             \

@@ -2,6 +2,7 @@
 #include <array>
 #include <exception>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -10,8 +11,10 @@
 #include "cuda/compiler.hpp"
 #include "cuda/context.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/handwritten.hpp"
 #include "cuda/launcher.hpp"
 #include "cuda/memory_pool.hpp"
+#include "cuda/routines.hpp"
 #include "cuda/transfer.hpp"
 #include "strida/cuda.hpp"
 
@@ -54,6 +57,7 @@ Description describe(int index) {
   gpu.properties.architecture =
       fmt::format("sm_{}{}", gpu.capability_major, attribute(constants::attribute_capability_minor));
   gpu.properties.multiprocessors = attribute(constants::attribute_multiprocessors);
+  gpu.properties.max_shared_bytes = attribute(constants::attribute_max_shared_bytes);
   return gpu;
 }
 
@@ -91,6 +95,28 @@ class Gpu final : public Backend, public Context {
     check(api_, api_.fill(data, 0, bytes, default_stream), "clear memory");
   }
 
+  void copy(void* destination, const void* source, std::size_t bytes) override {
+    const ContextScope scope(context_);
+    check(api_, api_.copy_on_device(destination, source, bytes, default_stream), "copy memory");
+  }
+
+  void call_library(FunctionRef<void()> call) override {
+    const ContextScope scope(context_);
+    memory_.retrying(call);
+  }
+
+  Function find(const Handwritten& kernel) override {
+    refuse_forked_child();
+    const std::string key = fmt::format("{} {} {}", kernel.type, kernel.threads, kernel.resident_blocks);
+    {
+      const std::scoped_lock lock(handwritten_mutex_);
+      if (const auto found = handwritten_.find(key); found != handwritten_.end()) return found->second;
+    }
+    const Function function = load(compile(source_of(kernel), properties().architecture), name_of(kernel));
+    const std::scoped_lock lock(handwritten_mutex_);
+    return handwritten_.emplace(key, function).first->second;
+  }
+
   Function load(const std::vector<char>& cubin, const std::string& name) override {
     const ContextScope scope(context_);
     return memory_.retrying([&] {
@@ -106,10 +132,17 @@ class Gpu final : public Backend, public Context {
     const ContextScope scope(context_);
     // The driver only reads the arguments.
     void* argument = const_cast<void*>(parameters);
+    if (shape.shared_bytes > constants::shared_bytes_without_asking) {
+      check(api_,
+            api_.set_function_attribute(function.handle, constants::function_dynamic_shared_bytes,
+                                        static_cast<int>(shape.shared_bytes)),
+            "give a kernel its shared memory");
+    }
     // See `wait_for_earlier_kernels` in the prelude.
     OverlapAttribute overlap;
     const LaunchConfig config{.blocks = {shape.blocks, 1, 1},
                               .threads = {shape.threads, 1, 1},
+                              .shared_bytes = shape.shared_bytes,
                               .attributes = &overlap,
                               .attribute_count = shape.overlaps && description_.capability_major >= 9 ? 1U : 0U};
     // A launch takes memory when its kernel needs more stack than any before it.
@@ -141,9 +174,10 @@ class Gpu final : public Backend, public Context {
   }
 
   void multiply(const MatrixProduct& product) override {
-    const ContextScope scope(context_);
-    memory_.retrying([&] { blas_.multiply(cublas(), product); });
+    call_library([&] { blas_.multiply(cublas(), product); });
   }
+
+  const Routines& routines() override { return routines_; }
 
   void upload(void* destination, const void* host, std::size_t bytes) override {
     transfers_.upload(destination, host, bytes);
@@ -178,6 +212,10 @@ class Gpu final : public Backend, public Context {
   MemoryPool memory_;
   Transfers transfers_;
   Blas blas_;
+  std::mutex handwritten_mutex_;
+  std::unordered_map<std::string, Function> handwritten_;
+  const Routines routines_ = {make_distances(*this), make_indexing(*this), make_linear_algebra(*this),
+                              make_scanning(*this), make_sorting(*this)};
   /// Last, since it may use the rest as it starts.
   Launcher launcher_;
 };

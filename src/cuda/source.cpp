@@ -25,12 +25,6 @@ bool is_long_routine(const Program& program, const Instruction& step) {
 
 }  // namespace
 
-std::string_view type_name(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names = {
-      "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64", "c64", "c128"};
-  return names[static_cast<std::size_t>(dtype)];
-}
-
 SourceWriter::SourceWriter(const Program& program, const Schedule& schedule, std::string& text)
     : program_(program), shape_(schedule.shape), streams_(schedule.streams), layout_(program, schedule), text_(text) {
   const auto routines = std::ranges::count_if(program.instructions,

@@ -12,11 +12,10 @@
 #include <utility>
 
 #include "core/function_ref.hpp"
+#include "cuda/handwritten.hpp"
 #include "cuda/parameters.hpp"
 
 namespace strida::cuda {
-
-std::string_view type_name(DType dtype);
 
 class SourceWriter {
  public:

@@ -78,4 +78,11 @@ using KernelBody = FunctionRef<void(Backend&, std::span<const void* const> input
 void run_kernel(std::string_view name, std::span<const Array> inputs, const Array& result, std::int64_t cost,
                 KernelBody body);
 
+using KernelBodyOfSeveral =
+    FunctionRef<void(Backend&, std::span<const void* const> inputs, std::span<void* const> results)>;
+
+/// The same for work with several results, none of them empty.
+void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<const Array> results, std::int64_t cost,
+                KernelBodyOfSeveral body);
+
 }  // namespace strida::engine

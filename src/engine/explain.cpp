@@ -33,6 +33,7 @@ class RecordingBackend final : public Backend {
   bool multiplies(DType /*dtype*/) const override { return false; }
   void run_single(const SingleOperation& /*operation*/) override { unreachable(); }
   void multiply(const MatrixProduct& /*product*/) override { unreachable(); }
+  const Routines& routines() override { unreachable(); }
   void upload(void* /*destination*/, const void* /*host*/, std::size_t /*bytes*/) override { unreachable(); }
   void download(void* /*host*/, const void* /*source*/, std::size_t /*bytes*/) override { unreachable(); }
   void synchronize() override { unreachable(); }

@@ -98,15 +98,26 @@ Array transfer(const Array& array, Device device) {
 
 void run_kernel(std::string_view name, std::span<const Array> inputs, const Array& result, std::int64_t cost,
                 KernelBody body) {
-  const View& destination = view_of(result);
-  with_inputs(inputs, destination.device.is_cpu() && cost <= quick_cost, [&] {
-    thread_local std::vector<const void*> pointers;
-    pointers.clear();
-    for (const Array& input : inputs) pointers.push_back(view_of(input).data());
-    body(*destination.storage->backend, pointers, destination.data());
+  run_kernel(name, inputs, {&result, 1}, cost,
+             [&](Backend& backend, std::span<const void* const> sources, std::span<void* const> results) {
+               body(backend, sources, results[0]);
+             });
+}
+
+void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<const Array> results, std::int64_t cost,
+                KernelBodyOfSeveral body) {
+  const View& first = view_of(results[0]);
+  with_inputs(inputs, first.device.is_cpu() && cost <= quick_cost, [&] {
+    thread_local std::vector<const void*> sources;
+    thread_local std::vector<void*> destinations;
+    sources.clear();
+    destinations.clear();
+    for (const Array& input : inputs) sources.push_back(view_of(input).data());
+    for (const Array& result : results) destinations.push_back(view_of(result).data());
+    body(*first.storage->backend, sources, destinations);
   });
   const Lock lock;
-  record_kernel(name, destination.size, destination.device);
+  record_kernel(name, first.size, first.device);
 }
 
 }  // namespace strida::engine

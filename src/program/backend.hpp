@@ -62,6 +62,8 @@ struct MatrixProduct {
   void* result = nullptr;
 };
 
+struct Routines;
+
 class Backend {
  public:
   Backend() = default;
@@ -89,6 +91,8 @@ class Backend {
   /// Whether `multiply` takes this dtype. It always takes float32, float64, complex64 and complex128.
   virtual bool multiplies(DType dtype) const = 0;
   virtual void multiply(const MatrixProduct& product) = 0;
+
+  virtual const Routines& routines() = 0;
 
   /// Copies in order with other work. When they return, the host's side of the copy is complete.
   virtual void upload(void* destination, const void* host, std::size_t bytes) = 0;

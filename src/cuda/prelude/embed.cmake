@@ -1,6 +1,7 @@
-# Embeds the prelude in the library, for `prelude_file`. An edit to any of its files configures the build again.
-file(GLOB prelude_paths CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cuh)
-list(APPEND prelude_paths ${PROJECT_SOURCE_DIR}/src/program/scalar_rules.hpp)
+# Embeds the prelude and the handwritten kernels in the library, for `prelude_file`. An edit to any of its files configures the build again.
+file(GLOB prelude_paths CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cuh ${CMAKE_CURRENT_LIST_DIR}/../kernels/*)
+file(GLOB shared_rules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/program/*_rules.hpp)
+list(APPEND prelude_paths ${shared_rules})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_paths})
 
 set(prelude_lookups "")

@@ -1,0 +1,15 @@
+// A GPU's routines. Each is made once for each GPU, loads nothing until it is used, and is never destroyed.
+#pragma once
+
+#include "cuda/context.hpp"
+#include "program/routines.hpp"
+
+namespace strida::cuda {
+
+Distances& make_distances(Context& context);
+Indexing& make_indexing(Context& context);
+LinearAlgebra& make_linear_algebra(Context& context);
+Scanning& make_scanning(Context& context);
+Sorting& make_sorting(Context& context);
+
+}  // namespace strida::cuda
