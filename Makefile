@@ -3,6 +3,8 @@
 #   make demo     k-means on handwritten digits, on the GPU if there is one. ARGS=points.npy uses other data.
 #   make test     the C++ and Python tests, and a program built against an installed copy. ARGS go to pytest.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
+#   make conformance SUITE=folder
+#                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
 #   make lint     formatting, clang-tidy, ruff and mypy, and a build with warnings as errors.
 #   make format   rewrites the sources in the project's format.
 #
@@ -33,7 +35,7 @@ cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=cc
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test bench lint format
+.PHONY: demo test conformance bench lint format
 .NOTPARALLEL:
 
 demo:
@@ -47,6 +49,13 @@ test:
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	scripts/test-install.sh $(BUILD)
 	$(PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
+
+conformance:
+	$(if $(SUITE),,$(error Give the folder of array-api-tests, with its array-api submodule: make conformance SUITE=folder))
+	scripts/setup.sh build test conformance
+	$(call build,$(BUILD),strida_python)
+	PYTHONPATH=$(CURDIR)/$(BUILD)/python PYTHON=$(BIN)/python STRIDA_DEVICE=$(or $(STRIDA_DEVICE),$(DEVICE)) \
+	  scripts/array-api-tests.sh "$(SUITE)" --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
 
 bench:
 	scripts/setup.sh build bench

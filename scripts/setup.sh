@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [bench] [lint].
+# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [conformance] [bench] [lint].
 # `scripts/setup.sh gpu-major` prints the major version of CUDA to use on this machine, or nothing without a GPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 declare -A system_packages=(
   [build]="g++ cmake ninja-build ccache libfmt-dev libhwy-dev libopenblas-dev libgtest-dev libgmock-dev python3-dev"
   [test]="dataset-fashion-mnist"
+  [conformance]=""
   [bench]="dataset-fashion-mnist"
   [lint]="clang-format-19 clang-tidy-19"
 )
@@ -14,6 +15,7 @@ declare -A system_packages=(
 declare -A python_packages=(
   [build]="numpy>=2.0 ml_dtypes>=0.5 nanobind>=3.0"
   [test]="pytest pytest-xdist"
+  [conformance]="pytest-json-report hypothesis>=6.151 ndindex>=1.8"
   [bench]="matplotlib"
   [lint]="ruff==0.17.* mypy==2.5.* matplotlib"
 )

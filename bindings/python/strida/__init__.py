@@ -31,13 +31,14 @@ from numpy import uint16 as uint16
 from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 
-from strida import _core, _numpy_dispatch
+from strida import _core, _inspection, _numpy_dispatch
 from strida import cuda as cuda
 from strida import distance as distance
 from strida import exceptions as exceptions
 from strida import nn as nn
 from strida._borrow import borrow as borrow
 from strida._core import *  # noqa: F403
+from strida._dtypes import *  # noqa: F403
 from strida._numpy_names import *  # noqa: F403
 from strida.exceptions import AxisError as AxisError
 from strida.exceptions import DeviceError as DeviceError
@@ -45,6 +46,8 @@ from strida.exceptions import Error as Error
 from strida.exceptions import OutOfMemoryError as OutOfMemoryError
 
 __version__: str = _core._version
+__array_api_version__: str = _inspection.VERSION
+__array_namespace_info__ = _inspection.namespace_info
 
 _numpy_dispatch.install(globals())
 
@@ -62,4 +65,4 @@ else:
         raise AttributeError(f"module 'strida' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+        return [*__all__, "__array_api_version__", "__array_namespace_info__", "__version__"]

@@ -1,0 +1,128 @@
+"""NumPy's scalar types and the questions that programs ask about dtypes. Strida's dtypes are NumPy's own objects."""
+
+from typing import Any
+
+import numpy
+from numpy import byte as byte
+from numpy import cdouble as cdouble
+from numpy import complexfloating as complexfloating
+from numpy import csingle as csingle
+from numpy import double as double
+from numpy import floating as floating
+from numpy import generic as generic
+from numpy import half as half
+from numpy import inexact as inexact
+from numpy import int_ as int_
+from numpy import intc as intc
+from numpy import integer as integer
+from numpy import intp as intp
+from numpy import long as long
+from numpy import longlong as longlong
+from numpy import number as number
+from numpy import short as short
+from numpy import signedinteger as signedinteger
+from numpy import single as single
+from numpy import ubyte as ubyte
+from numpy import uint as uint
+from numpy import uintc as uintc
+from numpy import uintp as uintp
+from numpy import ulong as ulong
+from numpy import ulonglong as ulonglong
+from numpy import unsignedinteger as unsignedinteger
+from numpy import ushort as ushort
+
+from strida import _core, exceptions
+
+__all__ = [
+    "byte",
+    "cdouble",
+    "complexfloating",
+    "csingle",
+    "double",
+    "finfo",
+    "floating",
+    "generic",
+    "half",
+    "iinfo",
+    "inexact",
+    "int_",
+    "intc",
+    "integer",
+    "intp",
+    "isdtype",
+    "issubdtype",
+    "long",
+    "longlong",
+    "number",
+    "short",
+    "signedinteger",
+    "single",
+    "ubyte",
+    "uint",
+    "uintc",
+    "uintp",
+    "ulong",
+    "ulonglong",
+    "unsignedinteger",
+    "ushort",
+]
+
+# The standard's kinds, as the letters of `dtype.kind`.
+_KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+def _is_bfloat16(dtype: object) -> bool:
+    # Asking by name spares the import of ml_dtypes.
+    return isinstance(dtype, numpy.dtype) and dtype.type.__name__ == "bfloat16"
+
+
+def finfo(dtype: Any, /) -> "numpy.finfo[Any]":
+    """The limits of a floating-point or complex dtype, or of an array's: `eps`, `max`, `smallest_normal` and so on."""
+    found = _core.result_type(dtype)
+    if _is_bfloat16(found):
+        import ml_dtypes
+
+        return ml_dtypes.finfo(found)
+    if found.kind not in "fc":
+        raise exceptions.ValueError(f"finfo: {found} is not a floating-point dtype")
+    return numpy.finfo(found)
+
+
+def iinfo(dtype: Any, /) -> "numpy.iinfo[Any]":
+    """The limits of an integer dtype, or of an array's: `min`, `max` and `bits`."""
+    found = _core.result_type(dtype)
+    if found.kind not in "iu":
+        raise exceptions.ValueError(f"iinfo: {found} is not an integer dtype")
+    return numpy.iinfo(found)
+
+
+def isdtype(dtype: Any, kind: Any) -> bool:
+    """Whether `dtype` is the dtype `kind`, is of a kind such as "integral", or matches any of a tuple of those."""
+    if not isinstance(dtype, numpy.dtype | type):
+        raise exceptions.TypeError(f"isdtype: expected a dtype, but got {dtype!r}")
+    found = _core.result_type(dtype)
+    if isinstance(kind, tuple):
+        return any([isdtype(found, entry) for entry in kind])  # noqa: C419 (every entry is checked)
+    if isinstance(kind, numpy.dtype | type):
+        return found == _core.result_type(kind)
+    if not isinstance(kind, str):
+        raise exceptions.TypeError(f"isdtype: a kind is a dtype, a name or a tuple of those, but got {kind!r}")
+    if kind not in _KINDS:
+        raise exceptions.ValueError(f"isdtype: kind must be one of {', '.join(map(repr, _KINDS))}, but got {kind!r}")
+    return ("f" if _is_bfloat16(found) else found.kind) in _KINDS[kind]
+
+
+def issubdtype(arg1: Any, arg2: Any) -> bool:
+    """Whether the first dtype is the second or lies below it among NumPy's types; bfloat16 is a `floating`."""
+    if arg2 in (floating, inexact, number) and not isinstance(arg2, numpy.dtype):
+        if _is_bfloat16(arg1) or getattr(arg1, "__name__", arg1) == "bfloat16":
+            return True
+    return numpy.issubdtype(arg1, arg2)
