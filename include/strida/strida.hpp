@@ -35,6 +35,8 @@
 #include "strida/quantiles.hpp"
 #include "strida/reductions.hpp"
 #include "strida/scalar.hpp"
+#include "strida/scans.hpp"
+#include "strida/selection.hpp"
 #include "strida/sets.hpp"
 #include "strida/settings.hpp"
 #include "strida/sorting.hpp"
