@@ -26,6 +26,12 @@ class STRIDA_API AxisError : public ValueError {
   using ValueError::ValueError;
 };
 
+/// A matrix does not suit the operation: it is not square, say, or is singular.
+class STRIDA_API LinAlgError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
 /// The operation is not defined for a dtype, or a cast is not allowed.
 class STRIDA_API TypeError : public Error {
  public:

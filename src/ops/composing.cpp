@@ -33,6 +33,8 @@ void rethrow_as(std::string_view name) {
     throw;
   } catch (const AxisError& error) {
     fail_as(name, error);
+  } catch (const LinAlgError& error) {
+    fail_as(name, error);
   } catch (const ValueError& error) {
     fail_as(name, error);
   } catch (const TypeError& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 
@@ -49,7 +50,7 @@ struct MatrixOperand {
   Strides batch_strides;
 };
 
-/// `result[b] = left[b] @ right[b]`: (rows, inner) by (inner, columns). No size is zero.
+/// `result[b] = alpha * left[b] @ right[b] + beta * result[b]`: (rows, inner) by (inner, columns). No size is zero.
 struct MatrixProduct {
   DType dtype = float32;
   Shape batch;
@@ -60,6 +61,11 @@ struct MatrixProduct {
   MatrixOperand right;
   /// In C order, with shape `batch + (rows, columns)`. Overlaps no operand.
   void* result = nullptr;
+  /// The elements to skip after each row of the result.
+  std::int64_t result_padding = 0;
+  /// Real unless the dtype is complex. If `beta` is zero the result is not read.
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
 };
 
 struct Routines;

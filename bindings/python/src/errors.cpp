@@ -21,6 +21,7 @@ bool is(const Error& error) {
 
 const char* type_name(const Error& error) {
   if (is<AxisError>(error)) return "AxisError";
+  if (is<LinAlgError>(error)) return "LinAlgError";
   if (is<ValueError>(error)) return "ValueError";
   if (is<TypeError>(error)) return "TypeError";
   if (is<IndexError>(error)) return "IndexError";

@@ -4,6 +4,7 @@ import builtins
 from typing import Any
 
 import numpy.exceptions
+import numpy.linalg
 
 __all__ = [
     "AxisError",
@@ -12,6 +13,7 @@ __all__ = [
     "Error",
     "FileError",
     "IndexError",
+    "LinAlgError",
     "OutOfMemoryError",
     "OverflowError",
     "TypeError",
@@ -30,6 +32,10 @@ class ValueError(Error, builtins.ValueError):
 
 class AxisError(ValueError, numpy.exceptions.AxisError):
     """An axis is out of range."""
+
+
+class LinAlgError(ValueError, numpy.linalg.LinAlgError):
+    """A matrix does not suit the operation: it is not square, say, or is singular."""
 
 
 class TypeError(Error, builtins.TypeError):
