@@ -76,7 +76,8 @@ class STRIDA_API Array {
   bool is_f_contiguous() const noexcept;
 
   /// Subscripts, with NumPy's meaning: `a[2]`, `a(whole, newaxis, Slice{1, -1})`. An integer for every axis gives
-  /// a 0-d copy of that element, and assigning to that temporary still writes the element.
+  /// a 0-d copy of that element, and index arrays and masks give a copy of what they select. Assigning to such a
+  /// temporary still writes this array, but only `assign` does so without reading it first.
   Array operator[](const Index& index) const { return subscript({&index, 1}); }
   template <std::convertible_to<Index>... Indices>
   Array operator()(const Indices&... indices) const {
@@ -95,16 +96,16 @@ class STRIDA_API Array {
   Array& operator^=(Operand value) &;
   Array& operator<<=(Operand value) &;
   Array& operator>>=(Operand value) &;
-  Array& operator+=(Operand value) && { return target() += value; }
-  Array& operator-=(Operand value) && { return target() -= value; }
-  Array& operator*=(Operand value) && { return target() *= value; }
-  Array& operator/=(Operand value) && { return target() /= value; }
-  Array& operator%=(Operand value) && { return target() %= value; }
-  Array& operator&=(Operand value) && { return target() &= value; }
-  Array& operator|=(Operand value) && { return target() |= value; }
-  Array& operator^=(Operand value) && { return target() ^= value; }
-  Array& operator<<=(Operand value) && { return target() <<= value; }
-  Array& operator>>=(Operand value) && { return target() >>= value; }
+  Array& operator+=(Operand value) &&;
+  Array& operator-=(Operand value) &&;
+  Array& operator*=(Operand value) &&;
+  Array& operator/=(Operand value) &&;
+  Array& operator%=(Operand value) &&;
+  Array& operator&=(Operand value) &&;
+  Array& operator|=(Operand value) &&;
+  Array& operator^=(Operand value) &&;
+  Array& operator<<=(Operand value) &&;
+  Array& operator>>=(Operand value) &&;
 
   /// A view with the axes reversed.
   Array T() const;
@@ -152,6 +153,8 @@ class STRIDA_API Array {
   Array subscript(std::span<const Index> indices) const;
   // Rebinds the copy that a subscript made to the element it was copied from, so that a write lands there.
   Array& target() noexcept;
+  // Writes the copy that index arrays made back to the elements it was copied from. Does nothing to other arrays.
+  Array& write_back();
   void copy_to_host(void* destination, std::size_t count, DType dtype) const;
 
   detail::View* view_ = nullptr;

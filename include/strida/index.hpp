@@ -9,6 +9,8 @@
 
 namespace strida {
 
+class Array;
+
 /// Python's `start:stop:step`. For example `Slice{1, -1}`, `Slice{.stop = 5}` and `Slice{.step = -1}`.
 struct Slice {
   std::optional<std::int64_t> start = std::nullopt;
@@ -26,10 +28,10 @@ inline constexpr NewAxis newaxis{};
 /// As many whole axes as are left over: Python's `...`.
 inline constexpr Ellipsis ellipsis{};
 
-/// One entry of a subscript.
+/// One entry of a subscript. Like `std::string_view`, it refers to an index array and does not own it.
 class Index {
  public:
-  enum class Kind : std::uint8_t { Integer, Slice, NewAxis, Ellipsis };
+  enum class Kind : std::uint8_t { Integer, Slice, NewAxis, Ellipsis, Array };
 
   template <std::integral T>
     requires(!std::same_as<T, bool>)
@@ -40,14 +42,18 @@ class Index {
   Index(const Slice& slice) noexcept : kind_(Kind::Slice), slice_(slice) {}
   Index(NewAxis /*tag*/) noexcept : kind_(Kind::NewAxis) {}
   Index(Ellipsis /*tag*/) noexcept : kind_(Kind::Ellipsis) {}
+  /// Integers that pick positions along one axis, or a bool mask over as many axes as it has.
+  Index(const Array& array) noexcept : kind_(Kind::Array), array_(&array) {}
 
   Kind kind() const noexcept { return kind_; }
   std::int64_t position() const noexcept { return position_; }
   const Slice& slice() const noexcept { return slice_; }
+  const Array& array() const noexcept { return *array_; }
 
  private:
   Kind kind_;
   std::int64_t position_ = 0;
+  const Array* array_ = nullptr;
   Slice slice_;
 };
 

@@ -42,4 +42,5 @@
 #include "strida/sorting.hpp"
 #include "strida/stacking.hpp"
 #include "strida/statistics.hpp"
+#include "strida/taking.hpp"
 #include "strida/ufunc.hpp"

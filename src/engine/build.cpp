@@ -100,8 +100,6 @@ Array compute_at_once(std::string_view name, Backend& backend, Device device, co
   return make_array(*storage, shape, strides, 0, dtype);
 }
 
-bool is_in_memory(const View& view) { return !view.storage->is_pending() && !view.storage->busy; }
-
 // Fills in the operation's arguments. False unless each is one element, or laid out in memory as the result is.
 bool gather_arguments(SingleOperation& operation, std::span<const Operand> operands, const Shape& shape,
                       const Strides& strides) {
@@ -180,8 +178,6 @@ bool needs_snapshot(const Operand& operand, std::int64_t count) {
   return view.storage->is_volatile();
 }
 
-Array copy_like(const Array& array) { return cast(array, array.dtype(), strides_like(array.shape(), array.strides())); }
-
 // A reduction of one element at a time.
 Array reduce_singly(Reduction reduction, const Array& elements) {
   if (gives_position(reduction)) {
@@ -254,6 +250,8 @@ Array cast(const Array& array, DType dtype, const Strides& strides) {
   const Operand operand(array);
   return elementwise(Opcode::Cast, {}, {&operand, 1}, array.shape(), strides, dtype, array.device());
 }
+
+Array copy_like(const Array& array) { return cast(array, array.dtype(), strides_like(array.shape(), array.strides())); }
 
 Array apply(Primitive primitive, std::span<const Operand> operands, const Shape& shape, Device device) {
   const std::int64_t count = element_count(shape);

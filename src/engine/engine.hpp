@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -30,6 +31,24 @@ Array view_as(const Array& base, const Layout& layout, DType dtype);
 
 /// A 0-d copy of the 0-d view `element`, which `Array::target()` rebinds to `element`.
 Array assignable_copy(const Array& element);
+/// A copy of the 0-d view of `base`'s storage at `offset`.
+Array copy_element(const Array& base, std::int64_t offset);
+
+/// Where a copy came from, so that assigning to it as a temporary writes there.
+class Origin {
+ public:
+  Origin() = default;
+  Origin(const Origin&) = delete;
+  Origin& operator=(const Origin&) = delete;
+  virtual ~Origin() = default;
+
+  virtual void assign(const Operand& value) const = 0;
+};
+
+/// Another view of all of `copy`, which has this origin until it is moved into a variable that exists already.
+Array with_origin(const Array& copy, std::unique_ptr<const Origin> origin);
+/// Null unless the array came from `with_origin`.
+const Origin* origin_of(const Array& array) noexcept;
 
 // New arrays take `strides`, which must be gapless and positive: see `dense_strides`.
 
@@ -58,6 +77,8 @@ Array concat(std::span<const Array> arrays, std::size_t axis, const Shape& shape
 /// Stores `source`, which has the destination's dtype and broadcasts to its shape. They may overlap in any way.
 /// A pending source is fused into the write where it can be, however many handles it has.
 void write(const Array& destination, const Operand& source);
+/// The same, to the 0-d view of `base`'s storage at `offset`.
+void write_element(const Array& base, std::int64_t offset, const Scalar& value);
 
 /// A new array with a copy of the host memory at `data`, which is laid out with `strides`.
 Array from_host(const void* data, const Shape& shape, const Strides& strides, DType dtype, Device device);
@@ -84,5 +105,13 @@ using KernelBodyOfSeveral =
 /// The same for work with several results, none of them empty.
 void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<const Array> results, std::int64_t cost,
                 KernelBodyOfSeveral body);
+
+/// Runs such work on the elements that `destination` has, which is not empty. No pending array sees the change.
+/// No input shares memory with the destination.
+void run_kernel_in_place(std::string_view name, std::span<const Array> inputs, const Array& destination,
+                         std::int64_t cost, KernelBody body);
+
+/// A copy in order 'K'.
+Array copy_like(const Array& array);
 
 }  // namespace strida::engine

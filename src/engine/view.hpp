@@ -51,6 +51,9 @@ inline const View& view_of(const Array& array) noexcept {
   return view != nullptr ? *view : empty_view();
 }
 
+/// Whether its elements can be read now. The lock must be held.
+inline bool is_in_memory(const View& view) { return !view.storage->is_pending() && !view.storage->busy; }
+
 /// A handle on `storage`. The lock must be held, and so the result must not be dropped until it is released.
 Array make_array(Storage& storage, const Shape& shape, const Strides& strides, std::int64_t offset, DType dtype,
                  bool writable = true);

@@ -19,7 +19,8 @@ std::int64_t Array::shape(int axis) const { return shape()[ops::checked_axis("sh
     static const Ufunc& ufunc = *find_ufunc(name);                \
     ufunc.call_into(*this, std::array<Operand, 2>{*this, value}); \
     return *this;                                                 \
-  }
+  }                                                               \
+  Array& Array::operator symbol(Operand value)&& { return (target() symbol value).write_back(); }
 
 STRIDA_IN_PLACE(+=, "add")
 STRIDA_IN_PLACE(-=, "subtract")

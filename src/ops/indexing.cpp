@@ -85,6 +85,8 @@ Array subscript_view(const Array& x, std::span<const Index> indices) {
       case Index::Kind::Ellipsis:
         keep_axes(axis + unnamed);
         break;
+      case Index::Kind::Array:
+        fail<IndexError>("index: an index is an integer, a slice, an ellipsis or a new axis");
     }
   }
   keep_axes(source.shape.size());
@@ -155,6 +157,8 @@ Array& Array::operator=(const Scalar& value) && {
   store("assign", target(), value);
   return *this;
 }
+
+Array& Array::write_back() { return *this; }
 
 void copyto(const Array& destination, Operand source, const CopyToOptions& options) {
   const DType dtype = is_weak(source) ? common_dtype(std::array<Operand, 2>{destination, source}) : own_dtype(source);
