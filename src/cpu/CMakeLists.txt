@@ -9,6 +9,7 @@ set(kernel_sources
   kernels/division.cpp
   kernels/elementary.cpp
   kernels/pairs.cpp
+  kernels/random.cpp
   kernels/reducers.cpp
   kernels/scalar.cpp
   kernels/sums.cpp

@@ -12,6 +12,7 @@ KernelTable make_kernel_table() {
   add_division(table);
   add_elementary(table);
   add_pairs(table);
+  add_random(table);
   add_reducers(table);
   add_scalar(table);
   add_sums(table);

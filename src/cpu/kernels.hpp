@@ -134,6 +134,7 @@ void add_copies(KernelTable& table);
 void add_division(KernelTable& table);
 void add_elementary(KernelTable& table);
 void add_pairs(KernelTable& table);
+void add_random(KernelTable& table);
 void add_reducers(KernelTable& table);
 void add_scalar(KernelTable& table);
 void add_sums(KernelTable& table);

@@ -263,7 +263,7 @@ void Scheduler::schedule_map() {
   shape_.lanes = static_cast<std::uint16_t>(map_threads / shape_.slots);
   if (!is_small()) {
     const int limit = power_of_two_above(ceil_div(schedule_.inner_count, shape_.lanes), max_map_unroll);
-    const bool is_long = std::ssize(program_.instructions) >= long_program;
+    const bool is_long = std::ssize(program_.instructions) >= long_program || applies_any(program_, is_draw);
     shape_.unroll = static_cast<std::uint8_t>(is_long ? unroll_for(max_resident_bytes, 2)
                                                       : unroll_for((pack == 1 ? 2 : 1) * map_bytes_in_flight, limit));
   }

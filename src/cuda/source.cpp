@@ -151,6 +151,10 @@ std::string kernel_source(const Program& program, const Schedule& schedule) {
     text += prelude_file("complex.cuh");
   }
   for (const std::string_view file : {"memory.cuh", "packs.cuh"}) text += prelude_file(file);
+  if (applies_any(program, is_draw)) text.append(prelude_file("random_rules.hpp")).append(prelude_file("random.cuh"));
+  if (applies_any(program, is_sampler)) {
+    text.append(prelude_file("sampling_rules.hpp")).append(prelude_file("sampling.cuh"));
+  }
   if (program.form != Form::Map) text += prelude_file("reduce.cuh");
   if (schedule.shape.kind == KernelKind::Transpose) {
     write_transpose_kernel(program, schedule, text);

@@ -17,10 +17,11 @@ struct Pass {
   std::vector<bool> makes;
 };
 
-// See packs.cuh.
+// See packs.cuh and random.cuh.
 bool has_pack_form(const Instruction& step) {
-  return step.opcode == Opcode::Apply && step.dtype == float32 &&
-         (step.primitive == Primitive::Divide || step.primitive == Primitive::Sqrt);
+  if (step.opcode != Opcode::Apply) return false;
+  if (is_draw(step.primitive)) return !is_sampler(step.primitive);
+  return step.dtype == float32 && (step.primitive == Primitive::Divide || step.primitive == Primitive::Sqrt);
 }
 
 class LoopWriter : SourceWriter {
@@ -265,7 +266,7 @@ void LoopWriter::write_inner_value(ValueId id, std::size_t stage) {
     for (int i = 0; i < step.arity(); ++i) {
       arguments += ", " + across_pack([&](const std::string& j) { return name_of(step.args[i], j); });
     }
-    line("f32 v{0}[{1}]; pack_{2}(v{0}{3});", id, shape_.pack, info(step.primitive).name, arguments);
+    line("{4} v{0}[{1}]; pack_{2}(v{0}{3});", id, shape_.pack, info(step.primitive).name, arguments, type_of(id));
   } else {
     line("const {} v{}[] = {};", type_of(id), id, across_pack([&](const std::string& j) {
            if (step.opcode == Opcode::Load) {

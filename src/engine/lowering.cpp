@@ -11,6 +11,7 @@ namespace {
 
 // Work is counted in cheap operations, such as an addition.
 constexpr int costly_work = 4;
+constexpr int draw_work = 32;
 constexpr int reduction_work = 64;
 // The most work that is done again for each further access to a node, as in `t[1:] - t[:-1]`.
 constexpr int max_work_per_extra_access = 4;
@@ -24,6 +25,7 @@ constexpr int max_readers_searched = 8;
 int work_of(const Node& node) {
   if (node.kind == NodeKind::Reduce) return reduction_work;
   if (node.kind != NodeKind::Apply) return 0;
+  if (is_draw(node.primitive)) return draw_work;
   using enum Primitive;
   constexpr std::array cheap = {Negative, Abs,   Invert,   Add,  Subtract,  Multiply,   Maximum,   Minimum,
                                 Equal,    Where, NotEqual, Less, LessEqual, BitwiseAnd, BitwiseOr, BitwiseXor};
@@ -180,6 +182,8 @@ ValueId Walk::compute(Storage& storage, AccessId access) {
   const Node& node = *storage.node;
   work_ += work_of(node);
   if (node.computed_in != 0 && node.computed_in != plan_.evaluation) marks(storage).recomputed = true;
+  // A sampler costs far more than a store, so what is made from one is not left to be computed a second time.
+  if (node.kind == NodeKind::Apply && is_sampler(node.primitive)) marks(storage).recomputed = true;
   switch (node.kind) {
     case NodeKind::Iota:
       return read(Opcode::Index, storage, int64, access);

@@ -24,6 +24,8 @@ inline constexpr unsigned B = 1;
 inline constexpr unsigned I = 2;
 inline constexpr unsigned F = 4;
 inline constexpr unsigned C = 8;
+inline constexpr unsigned D = 16;
+inline constexpr unsigned W = 32;
 }  // namespace dtype_kinds
 
 constexpr unsigned kind_bit(DType dtype) {
@@ -58,7 +60,24 @@ constexpr const PrimitiveInfo& info(Primitive primitive) {
   return primitive_table[static_cast<std::size_t>(primitive)];
 }
 
-constexpr bool accepts(Primitive primitive, DType operand) { return (info(primitive).kinds & kind_bit(operand)) != 0; }
+constexpr bool accepts(Primitive primitive, DType operand) {
+  using namespace dtype_kinds;
+  const unsigned narrow_kind = operand == float64 ? D : operand == uint32 || operand == uint64 ? W : 0;
+  return (info(primitive).kinds & (kind_bit(operand) | narrow_kind)) != 0;
+}
+
+constexpr bool is_draw(Primitive primitive) {
+  return primitive >= Primitive::RandomUniform && primitive <= Primitive::RandomHypergeometric;
+}
+
+/// Whether it is a draw that loops for each element.
+constexpr bool is_sampler(Primitive primitive) { return is_draw(primitive) && primitive >= Primitive::RandomGamma; }
+
+/// The dtype of the operand at `position`, given that of the last.
+constexpr DType operand_dtype(Primitive primitive, int position, DType last) {
+  if (is_draw(primitive) && position < 2) return int64;
+  return primitive == Primitive::Where && position == 0 ? bool_ : last;
+}
 
 constexpr DType result_dtype(Primitive primitive, DType operand) {
   switch (info(primitive).result) {

@@ -26,6 +26,12 @@ void Program::clear() {
   constants.clear();
 }
 
+bool applies_any(const Program& program, bool (*test)(Primitive)) {
+  return std::ranges::any_of(program.instructions, [&](const Instruction& step) {
+    return step.opcode == Opcode::Apply && test(step.primitive);
+  });
+}
+
 std::size_t interleaved_outputs(const Program& program, std::size_t first) {
   const Stream& lead = program.outputs[first];
   const std::int64_t parts = lead.strides.back();

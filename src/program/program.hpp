@@ -100,6 +100,9 @@ struct Program {
 /// `form`, `kept_rank`, and every `varies_in_row` and `stage`.
 void normalize(Program& program, AxisMask reduced);
 
+/// Whether `test` holds for the primitive of some Apply instruction.
+bool applies_any(const Program& program, bool (*test)(Primitive));
+
 /// How many outputs from `first` on are the interleaved parts of one array, as `stack(..., axis=-1)` makes: `n`
 /// outputs with the same strides, a last stride of `n`, and each one element after the one before. 1 if none are.
 std::size_t interleaved_outputs(const Program& program, std::size_t first);

@@ -73,8 +73,8 @@ bool same(const Scalar& a, const Scalar& b) {
 void check_position_independence(Kernel kernel, Primitive primitive, DType dtype) {
   constexpr std::int64_t count = 203;
   const int arity = info(primitive).arity;
-  std::array args = {samples(primitive == Primitive::Where ? bool_ : dtype, count, 1), samples(dtype, count, 2),
-                     samples(dtype, count, 3)};
+  std::array args = {samples(operand_dtype(primitive, 0, dtype), count, 1),
+                     samples(operand_dtype(primitive, 1, dtype), count, 2), samples(dtype, count, 3)};
   Elements together(result_dtype(primitive, dtype), count);
   Elements alone(together.dtype, 1);
   for (unsigned repeated = 0; repeated + 1 < 1U << arity; ++repeated) {

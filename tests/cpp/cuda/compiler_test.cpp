@@ -42,7 +42,7 @@ std::string every_primitive(DType dtype) {
   for (std::size_t row = 0; row < primitive_table.size(); ++row) {
     const auto primitive = static_cast<Primitive>(row);
     const bool where = primitive == Primitive::Where;
-    if (!accepts(primitive, dtype) || (is_half(dtype) && !where)) continue;
+    if (!accepts(primitive, dtype) || (is_half(dtype) && !where) || is_draw(primitive)) continue;
     std::string call = fmt::format("op_{}(at<{}>(p, 0)", info(primitive).name, type_name(where ? bool_ : dtype));
     for (int i = 1; i < info(primitive).arity; ++i) call += fmt::format(", at<{}>(p, {})", type_name(dtype), i);
     body += store(call + ")", result_dtype(primitive, dtype), static_cast<int>(row));

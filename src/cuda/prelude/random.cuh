@@ -1,0 +1,64 @@
+// The bodies of the random primitives. Only kernels that draw get this file.
+#pragma once
+
+#include "cuda/prelude/types.cuh"
+#include "program/random_rules.hpp"
+
+namespace draws = rules::random;
+
+template <class Distribution, class T>
+__noinline__ T draw_apart(u64 counter, u64 key, T parameter) {
+  return draws::draw<Distribution>(counter, key, parameter);
+}
+
+// Neighbouring counters share blocks. The compiler usually sees that they are neighbours, and drops the other case.
+template <class Distribution, class T, int N>
+void draw_pack(T (&result)[N], const i64 (&counter)[N], const i64 (&key)[N], const T (&parameter)[N]) {
+  const u64 first = counter[0];
+  bool neighbours = true;
+#pragma unroll
+  for (int i = 1; i < N; ++i) neighbours &= (static_cast<u64>(counter[i]) - first == i) & (key[i] == key[0]);
+  constexpr int width = Distribution::per_block;
+  constexpr u64 block_mask = ~0ULL / width;  // counters wrap around
+  if (!neighbours) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) result[i] = draw_apart<Distribution>(counter[i], key[i], parameter[i]);
+    return;
+  }
+
+  constexpr int blocks = (N + width - 1) / width;
+  T values[(blocks + 1) * width] = {};
+  const auto fill = [&](int at) {
+    const draws::Block block = draws::block_at((first / width + at) & block_mask, key[0], Distribution::purpose);
+#pragma unroll
+    for (int i = 0; i < width; ++i) values[at * width + i] = Distribution::standard(block, i);
+  };
+#pragma unroll
+  for (int at = 0; at < blocks; ++at) fill(at);
+  // A pack that starts within a block may end in one more.
+  if (const int skip = static_cast<int>(first % width); skip != 0) {
+    if (skip + N > blocks * width) fill(blocks);
+#pragma unroll
+    for (int step = width / 2; step > 0; step /= 2) {
+#pragma unroll
+      for (int i = 0; i < N + step - 1; ++i) values[i] = (skip & step) != 0 ? values[i + step] : values[i];
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < N; ++i) result[i] = Distribution::finish(values[i], parameter[i], first + i, key[0]);
+}
+
+#define STRIDA_DRAW(name, Distribution)                                                                        \
+  template <class T>                                                                                           \
+  T op_random_##name(i64 counter, i64 key, T parameter) {                                                      \
+    return draws::draw<draws::Distribution<T>>(counter, key, parameter);                                       \
+  }                                                                                                            \
+  template <class T, int N>                                                                                    \
+  void pack_random_##name(T(&result)[N], const i64(&counter)[N], const i64(&key)[N], const T(&parameter)[N]) { \
+    draw_pack<draws::Distribution<T>>(result, counter, key, parameter);                                        \
+  }
+
+STRIDA_DRAW(uniform, Uniform)
+STRIDA_DRAW(normal, Normal)
+STRIDA_DRAW(exponential, Exponential)
+STRIDA_DRAW(integer, Integer)
