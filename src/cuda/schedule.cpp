@@ -43,13 +43,10 @@ constexpr int usual_row_lanes = 512;
 constexpr int row_occupancy = 1024;
 // A short row is spread over more lanes, so that each load instruction reads whole sectors.
 constexpr int short_row_packs = 2;
-// Where a reduction's operands run across each other, each warp reads a patch this many elements along one of the two
-// axes. The neighbouring warps use the rest of each sector, from the cache.
+// Where an operand runs across the rows that are reduced, each warp reads a patch this many elements along them. The
+// neighbouring warps use the rest of each sector, from the cache.
 constexpr int patch_side = 8;
 constexpr int patch_bytes_in_flight = 16;
-// A block then puts its warps side by side, to read whole cache lines, if both axes are long enough.
-constexpr int block_patch_side = 32;
-constexpr int min_block_patch_extent = 128;
 constexpr int max_fused_column = 1024;
 
 int power_of_two_above(std::int64_t value, int limit) {
@@ -104,7 +101,9 @@ class Scheduler {
   bool is_crossed_along(std::size_t axis) const;
 
   void schedule_map();
-  bool schedule_transpose();
+  bool choose_tile(std::size_t first_axis);
+  void schedule_transpose();
+  void schedule_tiled_rows();
   void schedule_rows();
   void schedule_columns();
   void share_rows(int lanes, int slots, int resident_limit, int streaming_unroll);
@@ -273,10 +272,12 @@ void Scheduler::schedule_map() {
   schedule_.splits = ceil_div(schedule_.inner_count, schedule_.chunk);
 }
 
-bool Scheduler::schedule_transpose() {
+// Looks for inputs that are contiguous along an axis from `first_axis` on, and far from it along the last. If there are
+// any, it sets up the tile through which they are read.
+bool Scheduler::choose_tile(std::size_t first_axis) {
   constexpr int max_tiled_bytes = 32;  // per element, over all tiles: what fits in 48 KiB at a side of 32
   const std::size_t last = program_.rank() - 1;
-  if (last == 0 || is_small() || program_.shape[last] < min_transpose_extent) return false;
+  if (last == first_axis || is_small() || program_.shape[last] < min_transpose_extent) return false;
   if (std::ranges::any_of(schedule_.streams, [](const StreamShape& one) { return one.rolls != 0; })) return false;
 
   std::size_t tile_axis = last;
@@ -284,7 +285,7 @@ bool Scheduler::schedule_transpose() {
   for (std::size_t i = 0; i < program_.inputs.size(); ++i) {
     const Strides& strides = stream(i).strides;
     if (!is_bulk(i) || std::abs(strides[last]) <= 2 || tiled_bytes + item_bytes(stream(i)) > max_tiled_bytes) continue;
-    for (std::size_t axis = 0; axis < last; ++axis) {
+    for (std::size_t axis = first_axis; axis < last; ++axis) {
       const bool crosses =
           strides[axis] != 0 && std::abs(strides[axis]) <= 2 && program_.shape[axis] >= min_transpose_extent;
       if (!crosses || (tile_axis != last && tile_axis != axis)) continue;
@@ -301,15 +302,18 @@ bool Scheduler::schedule_transpose() {
   }
   const bool has_room = tiled_bytes <= 4 && stream_count() <= 4 && is_light();
   const bool is_broad = std::min(program_.shape[tile_axis], program_.shape[last]) > warp;
-  shape_.kind = KernelKind::Transpose;
   shape_.tile_axis = static_cast<std::uint8_t>(tile_axis);
   shape_.tile = static_cast<std::uint16_t>(has_room && is_broad ? transpose_tile : warp);
-  shape_.lanes = warp;
-  shape_.slots = map_threads / warp;
   schedule_.counts = program_.shape;
   for (const std::size_t axis : {tile_axis, last}) schedule_.counts[axis] = ceil_div(program_.shape[axis], shape_.tile);
-  schedule_.tiles = schedule_.outer_count = element_count(schedule_.counts);
   return true;
+}
+
+void Scheduler::schedule_transpose() {
+  shape_.kind = KernelKind::Transpose;
+  shape_.lanes = warp;
+  shape_.slots = map_threads / warp;
+  schedule_.tiles = schedule_.outer_count = element_count(schedule_.counts);
 }
 
 // Decides how the lanes go through a row: all at once, in a loop, or in a loop shared with other blocks.
@@ -333,19 +337,20 @@ void Scheduler::share_rows(int lanes, int slots, int resident_limit, int streami
   shape_.split = true;
 }
 
+void Scheduler::schedule_tiled_rows() {
+  shape_.kind = KernelKind::Rows;
+  const int area = shape_.tile * shape_.tile;
+  schedule_.outer_count = program_.row_count();
+  schedule_.inner_count = element_count(schedule_.counts) / schedule_.outer_count * area;
+  share_rows(reduce_threads, 1, area / reduce_threads, area / reduce_threads);
+}
+
 void Scheduler::schedule_rows() {
   shape_.kind = KernelKind::Rows;
   set_pack(choose_pack(shape_.packed_axis(), widest_access));
-  const std::size_t first_reduced = program_.kept_rank;
-  if (program_.form == Form::Reduce && is_crossed_along(first_reduced)) {
-    const std::int64_t extent = program_.shape[first_reduced];
-    const int side = std::min(extent, program_.shape.back()) >= min_block_patch_extent ? block_patch_side : patch_side;
-    shape_.tile = static_cast<std::uint16_t>(side);
-    schedule_.inner_count = schedule_.inner_count / extent * ceil_div(extent, side) * side;
-  }
   const std::int64_t packs = schedule_.inner_count;
-  const bool rows_cross = first_reduced > 0 && is_crossed_along(first_reduced - 1);
-  const bool in_patches = program_.form == Form::Reduce && (rows_cross || shape_.tile != 0);
+  const bool rows_cross = program_.kept_rank > 0 && is_crossed_along(program_.kept_rank - 1);
+  const bool in_patches = program_.form == Form::Reduce && rows_cross;
   const int streaming = unroll_for(in_patches ? patch_bytes_in_flight : reduce_bytes_in_flight, 16);
   if (program_.form == Form::Reduce) {
     const int usual = shape_.pack > 1 && packs <= warp ? std::min(streaming, short_row_packs) : streaming;
@@ -407,9 +412,11 @@ void Scheduler::run() {
   schedule_.splits = 1;
   describe_streams();
   if (program_.form == Form::Map) {
-    if (!schedule_transpose()) schedule_map();
+    choose_tile(0) ? schedule_transpose() : schedule_map();
   } else if (program_.kept_rank > 0 && stride_cost(program_.kept_rank - 1) < stride_cost(program_.rank() - 1)) {
     schedule_columns();
+  } else if (program_.form == Form::Reduce && choose_tile(program_.kept_rank)) {
+    schedule_tiled_rows();
   } else {
     schedule_rows();
   }

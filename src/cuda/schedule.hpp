@@ -56,14 +56,13 @@ struct KernelShape {
   KernelKind kind = KernelKind::Map;
   std::uint8_t rank = 0;
   std::uint8_t outer_rank = 0;
-  /// For Transpose: the axis along which the tiled inputs are contiguous.
+  /// With a tile: the axis along which the tiled inputs are contiguous.
   std::uint8_t tile_axis = 0;
   std::uint8_t pack = 1;
   std::uint8_t unroll = 1;
   std::uint16_t slots = 1;
   std::uint16_t lanes = 1;
-  /// For Transpose: the tile's side. For Rows, if not 0: how many neighbouring lanes step along the first reduced axis
-  /// rather than the last.
+  /// The side of the shared-memory tile, or 0. With one, each step of a Rows kernel takes a whole tile.
   std::uint16_t tile = 0;
   /// How many blocks must fit on a multiprocessor together, which limits the registers that the compiler may use.
   std::uint16_t resident_blocks = 1;

@@ -109,6 +109,23 @@ void SourceWriter::declare_stream(std::size_t stream, AxisMask axes) {
   line("{0} const data{1} = reinterpret_cast<{0}>(p.pointer[{1}]) + ({2});", type, stream, offset(stream, axes));
 }
 
+void SourceWriter::declare_tiles() {
+  for (ValueId id = 0; id < value_count(); ++id) {
+    if (!is_tiled_load(id)) continue;
+    // The padding puts the elements of a column in different banks.
+    const int padding = std::max(1, 4 / static_cast<int>(itemsize(instruction(id).dtype)));
+    line("__shared__ {} tile{}[{}][{}];", type_of(id), id, shape_.tile, shape_.tile + padding);
+  }
+}
+
+void SourceWriter::declare_tile_position(bool along_tile_axis) {
+  constexpr int warp = 32;
+  const int runs = shape_.tile / warp;
+  line("const int {0} = threadIdx.x % {1} + u % {2} * {1};", along_tile_axis ? "y" : "x", warp, runs);
+  line("const int {} = threadIdx.x / {} + u / {} * {};", along_tile_axis ? "x" : "y", warp, runs,
+       shape_.threads() / warp);
+}
+
 std::string SourceWriter::word(std::size_t index) { return fmt::format("I(p.word[{}])", index); }
 
 std::string SourceWriter::quotient(std::string_view dividend, std::size_t divisor) {

@@ -32,6 +32,8 @@ class LoopWriter : SourceWriter {
  private:
   bool is_columns() const { return shape_.kind == KernelKind::Columns; }
   bool is_map() const { return shape_.kind == KernelKind::Map; }
+  bool is_tiled() const { return shape_.tile != 0; }
+  int step_size() const { return shape_.lanes * shape_.unroll; }
   bool is_inner(std::size_t stream) const { return (streams_[stream].moves & inner_axes_) != 0; }
   std::string state_type(ValueId id) const;
   std::string name_of(ValueId id, std::string_view j = "j") const;
@@ -44,6 +46,9 @@ class LoopWriter : SourceWriter {
   void write_pass(std::size_t stage);
   void declare_inner_values(std::size_t stage);
   void write_step(std::size_t stage);
+  std::string write_place_in_tile(bool along_tile_axis);
+  void write_tiled_loads(const Pass& pass);
+  void write_tile_exchange(const Pass& pass);
   void write_loads(const Pass& pass);
   void write_inner_values(std::size_t stage);
   void write_inner_value(ValueId id, std::size_t stage);
@@ -126,13 +131,6 @@ void LoopWriter::write_position() {
   } else {
     line("const int slot = threadIdx.x / {0}, lane = threadIdx.x % {0};", shape_.lanes);
   }
-  // `turn` is the thread's place in each step. In a wide patch, each warp takes 8 by 4 elements.
-  if (shape_.tile > 8 && shape_.lanes >= 4 * shape_.tile) {
-    line("const int turn = lane / {0} * {0} + lane / 8 % 4 * {1} + lane % {0} / 32 * 8 + lane % 8;", 4 * shape_.tile,
-         shape_.tile);
-  } else {
-    line("const int turn = lane;");
-  }
   if (shape_.split) {
     const std::string_view slow = is_columns() ? "part" : "tile";
     line("const I {} = {};", slow, quotient("I(blockIdx.x)", ParameterLayout::block_divisor));
@@ -142,8 +140,8 @@ void LoopWriter::write_position() {
     line("const I {} = blockIdx.x, {} = 0;", is_map() ? "part" : "tile", is_map() ? "tile" : "part");
   }
   line("const I begin = part * {};",
-       is_map() ? std::to_string(shape_.lanes * shape_.unroll) : word(ParameterLayout::chunk));
-  if (shape_.split && !is_map()) {
+       is_map() || is_tiled() ? std::to_string(step_size()) : word(ParameterLayout::chunk));
+  if (shape_.split && !is_map() && !is_tiled()) {
     line("const I end = begin + lesser({}, {} - begin);", word(ParameterLayout::chunk),
          word(ParameterLayout::inner_count));
   } else {
@@ -211,17 +209,54 @@ void LoopWriter::declare_inner_values(std::size_t stage) {
   }
 }
 
+// Declares the coordinates of the thread's element `u` of this step's tile, and returns the test that it exists.
+std::string LoopWriter::write_place_in_tile(bool along_tile_axis) {
+  const std::size_t last = shape_.packed_axis();
+  declare_tile_position(along_tile_axis);
+  decode(fmt::format("first / {}", step_size()), shape_.outer_rank, shape_.rank);
+  line("c{0} = c{0} * {1} + y;", shape_.tile_axis, shape_.tile);
+  line("c{0} = c{0} * {1} + x;", last, shape_.tile);
+  return fmt::format("c{} < {} && c{} < {}", shape_.tile_axis, word(ParameterLayout::extent(shape_.tile_axis)), last,
+                     word(ParameterLayout::extent(last)));
+}
+
+void LoopWriter::write_tiled_loads(const Pass& pass) {
+  const std::string in_range = write_place_in_tile(true);
+  for (ValueId id = 0; id < value_count(); ++id) {
+    if (!pass.makes[id] || !is_tiled_load(id)) continue;
+    const std::size_t stream = instruction(id).slot;
+    line("load<{}>(in{}[u], data{} + ({}), {});", streams_[stream].alignment, id, stream, offset(stream, inner_axes_),
+         in_range);
+  }
+}
+
+// Hands each element of the tiled inputs from the thread that loaded it to the one that uses it.
+void LoopWriter::write_tile_exchange(const Pass& pass) {
+  for (const bool to_tile : {true, false}) {
+    unrolled("u", shape_.unroll, [&] {
+      declare_tile_position(to_tile);
+      for (ValueId id = 0; id < value_count(); ++id) {
+        if (!pass.makes[id] || !is_tiled_load(id)) continue;
+        if (to_tile) {
+          line("tile{0}[x][y] = in{0}[u].get(0);", id);
+        } else {
+          line("in{0}[u] = {{}}; in{0}[u].set(0, tile{0}[x][y]);", id);
+        }
+      }
+    });
+    line("__syncthreads();");
+  }
+}
+
 // Every load is issued before any value is used, so that they are all in flight together.
 void LoopWriter::write_loads(const Pass& pass) {
   const std::size_t packed = shape_.packed_axis();
-  line("const I index = first + u * {};", shape_.lanes);
   std::string in_range = "index < end";
-  if (shape_.tile == 0) {
-    decode("index", shape_.outer_rank, shape_.rank);
+  if (is_tiled()) {
+    in_range = write_place_in_tile(false);
   } else {
-    decode(fmt::format("index / {}", shape_.tile), shape_.outer_rank, shape_.rank);
-    line("c{0} = c{0} * {1} + turn % {1};", shape_.outer_rank, shape_.tile);
-    in_range += fmt::format(" && c{} < {}", shape_.outer_rank, word(ParameterLayout::extent(shape_.outer_rank)));
+    line("const I index = first + u * {};", shape_.lanes);
+    decode("index", shape_.outer_rank, shape_.rank);
   }
   if (!is_columns()) line("c{} *= {};", packed, shape_.pack);
   const std::string full = is_columns()    ? "width"
@@ -231,7 +266,7 @@ void LoopWriter::write_loads(const Pass& pass) {
   line("count[u] = {} ? {} : 0;", in_range, full);
 
   for (ValueId id = 0; id < value_count(); ++id) {
-    if (!pass.makes[id] || !reads_stream(id)) continue;
+    if (!pass.makes[id] || !reads_stream(id) || is_tiled_load(id)) continue;
     const std::size_t stream = instruction(id).slot;
     const std::string address = fmt::format("data{} + ({})", stream, offset(stream, inner_axes_));
     if (is_index(stream)) {
@@ -322,7 +357,9 @@ void LoopWriter::write_step(std::size_t stage) {
   }
   for (const std::size_t stream : pass.outputs) line("I place{}[{}];", stream, shape_.unroll);
 
+  if (is_tiled()) unrolled("u", shape_.unroll, [&] { write_tiled_loads(pass); });
   unrolled("u", shape_.unroll, [&] { write_loads(pass); });
+  if (is_tiled()) write_tile_exchange(pass);
   unrolled("u", shape_.unroll, [&] {
     for (const std::size_t stream : pass.outputs) {
       const StreamShape& output = streams_[stream];
@@ -390,12 +427,14 @@ void LoopWriter::write_pass(std::size_t stage) {
   if (shape_.resident) {
     declare_inner_values(stage);
     block("", [&] {
-      line("const I first = begin + turn;");
+      line("const I first = begin + lane;");
       write_step(stage);
     });
   } else {
     line("#pragma unroll 1");
-    block(fmt::format("for (I first = begin + turn; first < end; first += {})", shape_.lanes * shape_.unroll), [&] {
+    // Blocks take tiles in turn, so that together they read long runs of memory along both axes.
+    const std::string turns = is_tiled() ? " * " + word(ParameterLayout::splits) : "";
+    block(fmt::format("for (I first = begin + lane; first < end; first += {}{})", step_size(), turns), [&] {
       declare_inner_values(stage);
       write_step(stage);
     });
@@ -412,6 +451,7 @@ void LoopWriter::write() {
       const int states = shape_.lanes == 1 ? 1 : std::max(1, shape_.threads() / std::max(stride, 32)) * stride;
       line("__shared__ u32 shared[{}];", states * state_words);
     }
+    declare_tiles();
     write_position();
     for (std::size_t stage = 0; stage < passes_.size(); ++stage) {
       write_outer_values(static_cast<int>(stage));

@@ -13,9 +13,6 @@ class TransposeWriter : SourceWriter {
  private:
   std::size_t last_axis() const { return shape_.rank - 1U; }
   int elements_per_thread() const { return shape_.tile * shape_.tile / shape_.threads(); }
-  bool is_tiled(ValueId id) const {
-    return instruction(id).opcode == Opcode::Load && streams_[instruction(id).slot].motion == Motion::Tiled;
-  }
   std::string address(std::size_t stream) const {
     return fmt::format("data{} + (y * {} + x * {})", stream, stride(stream, shape_.tile_axis),
                        stride(stream, last_axis()));
@@ -26,12 +23,9 @@ class TransposeWriter : SourceWriter {
   void write_values();
 };
 
-// `x` runs along the last axis and `y` along the tile axis. Neighbouring threads differ in just one of them.
 void TransposeWriter::for_each_element(bool along_tile_axis, FunctionRef<void()> body) {
-  const int runs = shape_.tile / shape_.lanes;
   unrolled("u", elements_per_thread(), [&] {
-    line("const int {} = lane + u % {} * {};", along_tile_axis ? "y" : "x", runs, shape_.lanes);
-    line("const int {} = slot + u / {} * {};", along_tile_axis ? "x" : "y", runs, shape_.slots);
+    declare_tile_position(along_tile_axis);
     line("const bool exists = x < width && y < height;");
     body();
   });
@@ -40,7 +34,7 @@ void TransposeWriter::for_each_element(bool along_tile_axis, FunctionRef<void()>
 void TransposeWriter::write_loads(bool tiled) {
   for_each_element(tiled, [&] {
     for (ValueId id = 0; id < value_count(); ++id) {
-      if (instruction(id).opcode != Opcode::Load || is_tiled(id) != tiled) continue;
+      if (instruction(id).opcode != Opcode::Load || is_tiled_load(id) != tiled) continue;
       const std::size_t stream = instruction(id).slot;
       line("load<{}>(in{}[u], {}, exists);", streams_[stream].alignment, id, address(stream));
     }
@@ -51,7 +45,7 @@ void TransposeWriter::write_values() {
   for (ValueId id = 0; id < value_count(); ++id) {
     const Instruction& step = instruction(id);
     if (step.opcode == Opcode::Constant) continue;
-    const std::string value = is_tiled(id)                  ? fmt::format("tile{}[x][y]", id)
+    const std::string value = is_tiled_load(id)             ? fmt::format("tile{}[x][y]", id)
                               : step.opcode == Opcode::Load ? fmt::format("in{}[u].get(0)", id)
                               : step.opcode == Opcode::Index
                                   ? address(step.slot)
@@ -65,7 +59,7 @@ void TransposeWriter::write_values() {
 
 void TransposeWriter::write() {
   kernel([&] {
-    line("const int slot = threadIdx.x / {0}, lane = threadIdx.x % {0};", shape_.lanes);
+    declare_tiles();
     decode("blockIdx.x", 0, shape_.rank);
     for (const std::size_t axis : {std::size_t{shape_.tile_axis}, last_axis()}) {
       line("c{} *= {};", axis, shape_.tile);
@@ -76,16 +70,13 @@ void TransposeWriter::write() {
     for (ValueId id = 0; id < value_count(); ++id) {
       if (instruction(id).opcode != Opcode::Load) continue;
       line("Pack<{}, 1> in{}[{}];", type_of(id), id, elements_per_thread());
-      // The padding puts the elements of a column in different banks.
-      const int padding = std::max(1, 4 / static_cast<int>(itemsize(instruction(id).dtype)));
-      if (is_tiled(id)) line("__shared__ {} tile{}[{}][{}];", type_of(id), id, shape_.tile, shape_.tile + padding);
     }
 
     write_loads(true);
     write_loads(false);
     for_each_element(true, [&] {
       for (ValueId id = 0; id < value_count(); ++id) {
-        if (is_tiled(id)) line("tile{0}[x][y] = in{0}[u].get(0);", id);
+        if (is_tiled_load(id)) line("tile{0}[x][y] = in{0}[u].get(0);", id);
       }
     });
     line("__syncthreads();");

@@ -39,6 +39,12 @@ class SourceWriter {
   /// Declares `data<stream>`, moved along the axes in `axes`.
   void declare_stream(std::size_t stream, AxisMask axes);
 
+  /// Declares `tile<n>` in shared memory, indexed `[x][y]`, for each load that goes through one.
+  void declare_tiles();
+  /// Declares where the thread's element `u` is in the tile: `x` along the last axis, and `y` along the tile axis.
+  /// Neighbouring threads differ in just one of them.
+  void declare_tile_position(bool along_tile_axis);
+
   static std::string word(std::size_t index);
   static std::string quotient(std::string_view dividend, std::size_t divisor);
   std::string stride(std::size_t stream, std::size_t axis) const;
@@ -52,6 +58,9 @@ class SourceWriter {
   ValueId value_count() const { return static_cast<ValueId>(program_.instructions.size()); }
   bool reads_stream(ValueId id) const {
     return instruction(id).opcode == Opcode::Load || instruction(id).opcode == Opcode::Index;
+  }
+  bool is_tiled_load(ValueId id) const {
+    return instruction(id).opcode == Opcode::Load && streams_[instruction(id).slot].motion == Motion::Tiled;
   }
   bool is_index(std::size_t stream) const { return stream < shape_.inputs && program_.inputs[stream].data == nullptr; }
 

@@ -263,3 +263,32 @@ def test_operands_that_run_across_each_other(shape, axis):
     for name in ("sum", "var") if isinstance(axis, tuple) else ("sum", "var", "argmax"):
         actual = getattr(strida.asarray(a) - strida.asarray(b).mT, name)(axis=axis)
         assert_close(actual, getattr(expected, name)(axis=axis), epsilons=256 if name == "var" else 0)
+
+
+@pytest.mark.usefixtures("device")
+@pytest.mark.parametrize(
+    ("shape", "axis", "dtype"),
+    [
+        ((701, 530), None, "float32"),
+        ((2100, 17), None, "int8"),
+        ((70, 9, 67), None, "float64"),
+        ((50, 30, 31), (1, 2), "float32"),
+        ((3, 130, 150), (1, 2), "float16"),
+    ],
+)
+def test_operands_that_run_across_each_other_within_a_row(shape, axis, dtype):
+    first = 0 if axis is None else axis[0]
+    a, b = sample(shape, dtype), sample(shape, dtype, seed=1).swapaxes(first, -1).copy()
+
+    def reductions(xp, a, b):
+        difference = (a - xp.swapaxes(b, first, -1)).astype("float64" if a.itemsize == 8 else "float32")
+        position = xp.argmax(difference) if axis is None else xp.min(difference, axis=axis)
+        return xp.sum(difference, axis=axis), position, difference
+
+    assert_same_as_numpy(reductions, a, b)
+    assert_same_as_numpy(
+        lambda xp, a, b: xp.var(a * xp.swapaxes(b, first, -1), axis=axis, dtype="float64"),
+        a,
+        b,
+        compare=lambda x, y: assert_close(x, y, 64),
+    )
