@@ -20,6 +20,7 @@ target_sources(strida_objects PRIVATE
   nn.cpp
   number_text.cpp
   padding.cpp
+  pair_sums.cpp
   products.cpp
   promotion.cpp
   reductions.cpp

@@ -1,8 +1,9 @@
-// Distances, as reductions of broadcast expressions, or as matrix products where that loses no accuracy.
+// Distances, as reductions of broadcast expressions, tiled sums over pairs, or matrix products.
 #include "strida/distance.hpp"
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/pair_sums.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/products.hpp"
@@ -26,6 +27,11 @@ Array cosine_from_sums(const Array& products, const Array& u_squares, const Arra
   return clip(1 - products / (sqrt(u_squares) * sqrt(v_squares)), 0, 2);
 }
 
+/// The maximum less the minimum is the absolute difference, whose sum does not cancel for close vectors.
+Array jaccard_from_sums(const Array& differences, const Array& maxima) {
+  return where(differences == 0, 0, differences / maxima);
+}
+
 /// Reduces in `along.dtype`. The operands have one rank, and one length along the reduced axis.
 Array measure(std::string_view name, Metric metric, const Array& u, const Array& v, const SumOptions& along) {
   // Converting first could make large integers equal.
@@ -42,11 +48,8 @@ Array measure(std::string_view name, Metric metric, const Array& u, const Array&
       return sum(square(a - b), along);
     case Metric::Cosine:
       return cosine_from_sums(sum(a * b, along), sum(square(a), along), sum(square(b), along));
-    case Metric::Jaccard: {
-      // The maximum less the minimum is the absolute difference, whose sum does not cancel for close vectors.
-      const Array apart = sum(abs(a - b), along);
-      return where(apart == 0, 0, apart / sum(maximum(a, b), along));
-    }
+    case Metric::Jaccard:
+      return jaccard_from_sums(sum(abs(a - b), along), sum(maximum(a, b), along));
     default:
       fail<ValueError>("{}: {} is not a metric", name, static_cast<int>(metric));
   }
@@ -73,14 +76,32 @@ Array paired(std::string_view name, Metric metric, const Array& u, const Array& 
 }
 
 Array all_pairs(Metric metric, const Array& x, const Array& y, DType working) {
-  if (metric != Metric::Dot && metric != Metric::Cosine) {
+  using enum rules::PairTerm;
+  const auto is_wide_integer = [](const Array& one) { return is_integer(one.dtype()) && itemsize(one.dtype()) == 8; };
+  const bool converts_exactly = metric != Metric::Hamming || !(is_wide_integer(x) || is_wide_integer(y));
+  const bool is_product = metric == Metric::Dot || metric == Metric::Cosine;
+  if (!is_product && !(suits_pair_sums(x, y) && converts_exactly)) {
     return measure("cdist", metric, expand_dims(x, 1), expand_dims(y, 0), {.axis = -1, .dtype = working});
   }
   const Array a = convert("cdist", x, working);
   const Array b = convert("cdist", y, working);
-  Array products = matmul(a, matrix_transpose(b));
-  if (metric == Metric::Dot) return products;
-  return cosine_from_sums(products, sum(square(a), {.axis = 1, .keepdims = true}), sum(square(b), {.axis = 1}));
+  switch (metric) {
+    case Metric::Cityblock:
+      return pair_sums(AbsoluteDifference, a, b);
+    case Metric::Euclidean:
+    case Metric::Sqeuclidean:
+      return pair_sums(SquaredDifference, a, b, metric == Metric::Euclidean);
+    case Metric::Cosine:
+      return cosine_from_sums(matmul(a, matrix_transpose(b)), sum(square(a), {.axis = 1, .keepdims = true}),
+                              sum(square(b), {.axis = 1}));
+    case Metric::Jaccard:
+      return jaccard_from_sums(pair_sums(AbsoluteDifference, a, b), pair_sums(Maximum, a, b));
+    case Metric::Hamming:
+      return pair_sums(Mismatch, a, b) / x.shape()[1];
+    case Metric::Dot:
+      return matmul(a, matrix_transpose(b));
+  }
+  fail<ValueError>("cdist: {} is not a metric", static_cast<int>(metric));
 }
 
 }  // namespace

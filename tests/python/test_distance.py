@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.spatial
 from support import FLOATS, LAYOUTS, Meter, assert_close, assert_equal, host, no_precompiling, noise, sample, stored
 
 import strida
@@ -113,6 +114,33 @@ def test_close_points_far_from_the_origin():
     result = distance.cdist(stored(x), stored(x))
     check(result, "euclidean", x[:, None], x)
     assert not host(result).diagonal().any()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("metric", ["cityblock", "sqeuclidean", "jaccard", "hamming"])
+def test_all_pairs_over_several_tiles(metric, dtype):
+    x, y = points((331, 261), dtype), points((77, 261), dtype, seed=1)
+    x[3, 5], y[76, 0] = np.nan, np.nan
+    check(distance.cdist(stored(x), stored(y), metric), metric, x[:, None], y)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_large_euclidean_distances_do_not_cancel(dtype):
+    """A GPU starts from a matrix product here, so this has pairs that it must redo: a few, and whole tiles."""
+    x, y = noise((530, 130), dtype) + 1000, noise((515, 130), dtype, seed=1) + 1000
+    x[:100] += 500
+    y[101:105] += 500
+    y[300:310] = x[400:410]
+    y[310:320] = x[400:410] + 0.001
+    x[200, 3], x[201, 4], y[2, 5], y[1, 6] = np.nan, np.inf, -np.inf, np.finfo(dtype).max ** 0.5 / 1.1
+    x[202] = y[1]
+    expected = scipy.spatial.distance.cdist(x, y)
+    assert_close(distance.cdist(stored(x), stored(y)), expected.astype(dtype), epsilons=16)
+
+
+def test_large_distances_between_whole_numbers_are_exact():
+    x, y = sample((520, 140), "uint8"), sample((600, 140), "uint8", seed=1)
+    assert_equal(distance.cdist(stored(x), stored(y), "sqeuclidean"), scipy.spatial.distance.cdist(x, y, "sqeuclidean"))
 
 
 def test_special_values():
