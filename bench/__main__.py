@@ -16,6 +16,7 @@ from bench.applications import applications
 from bench.check import check_all
 from bench.inputs import Inputs
 from bench.libraries import DEFAULT_LIBRARIES, LOADERS, Library, UnavailableError, use_cache_folder
+from bench.operations import FULL_SIZE, operations
 from bench.results import Results, Row
 from bench.targets import standings
 from bench.timing import first_calls_in_new_process, time_batch, time_calls, time_tiny_operation
@@ -43,6 +44,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--no-first-calls", action="store_true", help="do not time Strida's first calls")
     options = parser.parse_args()
     options.libraries = options.libraries or DEFAULT_LIBRARIES[options.device]
+    options.operation_size = options.size or FULL_SIZE
     options.size = options.size or (8192 if options.device == "cuda" else 4096)
     if options.size < 512:
         parser.error(f"--size must be at least 512, not {options.size}")
@@ -61,7 +63,7 @@ def choose_workloads(options: argparse.Namespace, notes: list[str]) -> list[Work
     if not images:
         notes.append("kmeans is left out: install dataset-fashion-mnist, or pass --images")
     main_set = workloads(options.size)
-    everything = main_set + variants(options.size) + applications(images)
+    everything = main_set + operations(options.operation_size) + variants(options.size) + applications(images)
     if not options.only:
         return everything
     only = set(options.only)
@@ -112,7 +114,7 @@ def print_row(name: str, row: Row, libraries: list[str]) -> None:
 def time_workload(workload: Workload, data: list[HostArray], libraries: dict[str, Library], results: Results) -> None:
     row = results.rows[workload.name]
     for name, library in libraries.items():
-        if workload.group in library.skipped_groups:
+        if library.skips(workload):
             continue
         if results.device == "cpu":
             time.sleep(0.2)  # for the last library's threads to stop spinning

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 import numpy as np
 
 from bench.inputs import Inputs
-from bench.libraries import Library, as_tuple
+from bench.libraries import LOADERS, Library, as_tuple
 from bench.workloads import HostArray, Workload
 
 # By item size, relative to an element's own size plus the array's mean size: sums of both signs cancel.
@@ -33,8 +33,10 @@ def _difference(workload: Workload, got: HostArray, expected: HostArray, float_d
 
 def mismatch(workload: Workload, data: list[HostArray], outputs: list[HostArray]) -> str:
     """What is wrong with `outputs`, or "" if nothing is."""
+    if workload.verify:
+        return workload.verify(*outputs)
     wide = [array.astype(np.float64) if array.dtype.kind == "f" else array for array in data]
-    expected = as_tuple((workload.reference or workload.run)(np, *wide))
+    expected = as_tuple((workload.reference or workload.run)(LOADERS["numpy"]("cpu").namespace_for(workload), *wide))
     pairs = zip(outputs, expected, strict=True)
     return "; ".join(filter(None, (_difference(workload, a, np.asarray(b), data[0].dtype) for a, b in pairs)))
 

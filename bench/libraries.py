@@ -31,12 +31,21 @@ class Library:
     start: Callable[..., object] = lambda *outputs: None  # after every call, for work that was deferred
     wait: Callable[[Any], object] = lambda outputs: None  # after a batch of calls
     skipped_groups: tuple[str, ...] = ()
+    routines: Namespace = None  # what the workloads of bench/operations.py call
+
+    def skips(self, workload: Workload) -> bool:
+        if workload.group == "operation":
+            return not self.routines or (workload.name.startswith("cdist") and not self.routines.cdist)
+        return workload.group in self.skipped_groups
+
+    def namespace_for(self, workload: Workload) -> Namespace:
+        return self.routines if workload.group == "operation" else self.xp
 
     def bind(self, workload: Workload, data: list[HostArray]) -> Callable[[], tuple[Array, ...]]:
         """Moves `data` to the device, and returns a function that starts the workload on it."""
         arguments = [self.put(array) for array in data]
         self.wait(arguments)
-        xp, run, start = self.xp, workload.run, self.start
+        xp, run, start = self.namespace_for(workload), workload.run, self.start
         function = self.prepare(lambda *arrays: run(xp, *arrays))
 
         def call() -> tuple[Array, ...]:
@@ -57,6 +66,16 @@ def use_cache_folder(folder: Path) -> None:
         os.environ[variable] = str(folder / variable.lower())
 
 
+def _routines(xp: Namespace, cdist: Callable[..., Any] | None, **placement: str) -> Namespace:
+    rng = xp.random.default_rng(0)
+    return types.SimpleNamespace(
+        sort=xp.sort,
+        cumsum=xp.cumsum,
+        normal=lambda count: rng.standard_normal(count, dtype=np.float32, **placement),
+        cdist=cdist,
+    )
+
+
 def _strida(device: str) -> Library:
     import strida
 
@@ -69,13 +88,17 @@ def _strida(device: str) -> Library:
         get=lambda array: np.asarray(array.to_device("cpu")),
         start=strida.eval,
         wait=lambda _: strida.synchronize(device),
+        routines=_routines(strida, strida.distance.cdist, device=device),
     )
 
 
 def _numpy(device: str) -> Library:
+    import scipy.spatial
+
     if device != "cpu":
         raise UnavailableError("it runs on the CPU only")
-    return Library(np.__version__, np, put=lambda array: array)
+    version = f"{np.__version__} (with SciPy {scipy.__version__} for cdist)"
+    return Library(version, np, put=lambda array: array, routines=_routines(np, scipy.spatial.distance.cdist))
 
 
 def _cupy(device: str) -> Library:
@@ -84,7 +107,14 @@ def _cupy(device: str) -> Library:
     if device == "cpu":
         raise UnavailableError("it runs on the GPU only")
     cupy.concat, cupy.atan2, cupy.astype = cupy.concatenate, cupy.arctan2, lambda array, dtype: array.astype(dtype)
-    return Library(cupy.__version__, cupy, cupy.asarray, cupy.asnumpy, wait=lambda _: cupy.cuda.Device().synchronize())
+    return Library(
+        cupy.__version__,
+        cupy,
+        cupy.asarray,
+        cupy.asnumpy,
+        wait=lambda _: cupy.cuda.Device().synchronize(),
+        routines=_routines(cupy, cdist=None),  # its cdist needs cuVS, a separate library
+    )
 
 
 def _torch(device: str, compiled: bool = False) -> Library:
@@ -100,6 +130,13 @@ def _torch(device: str, compiled: bool = False) -> Library:
     xp.astype = lambda array, dtype: array.to(dtype)
     torch.Tensor.copy = torch.Tensor.clone
 
+    routines = types.SimpleNamespace(
+        sort=lambda array: torch.sort(array).values,
+        cumsum=lambda array: torch.cumsum(array, 0),
+        normal=lambda count: torch.randn(count, device=device),
+        cdist=lambda a, b, metric: torch.cdist(a, b, p={"cityblock": 1, "euclidean": 2}[metric]),
+    )
+
     def compile_afresh(function: Callable[..., Any]) -> Any:
         torch.compiler.reset()
         return torch.compile(function, dynamic=False)
@@ -113,6 +150,7 @@ def _torch(device: str, compiled: bool = False) -> Library:
         wait=lambda _: None if device == "cpu" else torch.cuda.synchronize(),
         # It would have to unroll hundreds of operations.
         skipped_groups=("small", "application") if compiled else (),
+        routines=None if compiled else routines,
     )
 
 

@@ -16,6 +16,7 @@ from bench.targets import standings
 
 SECTIONS = {
     "Main workloads": ("single", "shape", "composite", "small", "library"),
+    "Sorting, selection, draws and distances": ("operation",),
     "Variants": ("variant",),
     "Applications": ("application",),
 }

@@ -4,12 +4,14 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bench.operations import operations
 from bench.results import Results
 from bench.workloads import workloads
 
 MAIN = workloads(1024)
 LARGE = [workload.name for workload in MAIN if workload.group != "small"]
 COMPOSITE = [workload.name for workload in MAIN if workload.group == "composite"]
+OPERATIONS = [workload.name for workload in operations(1024)]
 FASTEST = "fastest peer"
 
 
@@ -89,6 +91,8 @@ def _gpu(results: Results, variants: list[str]) -> Iterator[Standing]:
     yield from _mean(results, "variant", variants, FASTEST, at_most=1.0)
     yield from _misses_or_closest(_each(results, variants, FASTEST, at_most=1.1))
     yield from _each(results, ["gelu", "black_scholes", "stencil", "squared_error"], "torch.compile", at_most=1.25)
+    yield from _each(results, OPERATIONS, FASTEST, at_most=1.15)
+    yield from _each(results, ["cdist_cityblock"], "torch", speedup=10)
     yield from _each(results, ["small_steps"], "torch", speedup=10)
     yield from _each(results, ["tiny_operation"], "torch", at_most=0.6)
     yield from _each(results, ["cavity_128", "cavity_2048", "kmeans"], "cupy", speedup=3)
@@ -103,6 +107,7 @@ def _cpu(results: Results, variants: list[str]) -> Iterator[Standing]:
     yield from _mean(results, "composite", COMPOSITE, "jax.jit", speedup=1)
     yield from _misses_or_closest(_each(results, [*LARGE, "small_steps"], "numpy", speedup=0.9))
     yield from _misses_or_closest(_each(results, variants, "numpy", speedup=0.9))
+    yield from _each(results, OPERATIONS, "numpy", speedup=1)
     yield from _each(results, ["tiny_operation"], "numpy", at_most=1.5)
     yield from _each(results, ["cavity_128"], "numpy", speedup=1)
     yield from _each(results, ["cavity_2048"], "numpy", speedup=3)

@@ -18,7 +18,7 @@ Spec: TypeAlias = tuple[tuple[int, ...], str]
 @dataclass(frozen=True)
 class Workload:
     name: str
-    group: str  # single, composite, shape, small, library, variant or application
+    group: str  # single, composite, shape, small, library, operation, variant or application
     run: Callable[..., Any]
     # The shape and dtype of each random input, or a function that makes the inputs.
     inputs: Sequence[Spec] | Callable[[], list[HostArray]]
@@ -26,6 +26,7 @@ class Workload:
     flops: int = 0
     near_ties: bool = False  # whether rounding may change a few of the indices that it returns
     reference: Callable[..., Any] | None = None  # a quicker way for NumPy to get the same answer
+    verify: Callable[[HostArray], str] | None = None  # says what is wrong with an output that has no one right answer
 
 
 def gelu(xp: Namespace, x: Array) -> Array:

@@ -92,14 +92,16 @@ class PairSummer {
     const std::int64_t end_row = std::min<std::int64_t>(sums_.rows, first_row + band_rows);
     for (std::int64_t row = first_row; row < end_row; row += patch_rows) {
       std::array<const T*, patch_rows> x{};
-      for (int i = 0; i < patch_rows; ++i) x[i] = static_cast<const T*>(sums_.x) + std::min(row + i, end_row - 1) * length;
+      for (int i = 0; i < patch_rows; ++i)
+        x[i] = static_cast<const T*>(sums_.x) + std::min(row + i, end_row - 1) * length;
       Patch totals{};
       for (std::int64_t start = 0; start < length; start += rules::terms_in_group) add_group(x, panel, start, totals);
       for (int i = 0; i < patch_rows && row + i < end_row; ++i) {
         if (sums_.root) {
           for (T& total : totals[i]) total = std::sqrt(total);
         }
-        std::copy_n(totals[i].begin(), columns, static_cast<T*>(sums_.result) + (row + i) * sums_.columns + first_column);
+        std::copy_n(totals[i].begin(), columns,
+                    static_cast<T*>(sums_.result) + (row + i) * sums_.columns + first_column);
       }
     }
   }

@@ -76,17 +76,18 @@ Array pair_sums(rules::PairTerm term, const Array& x, const Array& y, bool root)
     }
   }
   const std::int64_t cost = std::min(result.size(), std::int64_t{1} << 32) * sums.length;
-  engine::run_kernel("cdist", inputs, result, cost, [&](Backend& backend, std::span<const void* const> data, void* out) {
-    sums.x = data[0];
-    sums.y = data[1];
-    sums.result = out;
-    if (from_products) {
-      backend.multiply(product_of_rows(data[2], data[4], sums, x.dtype()));
-      sums.x_squares = data[3];
-      sums.y_squares = data[5];
-    }
-    distances.sum_over_pairs(term, x.dtype(), sums);
-  });
+  engine::run_kernel("cdist", inputs, result, cost,
+                     [&](Backend& backend, std::span<const void* const> data, void* out) {
+                       sums.x = data[0];
+                       sums.y = data[1];
+                       sums.result = out;
+                       if (from_products) {
+                         backend.multiply(product_of_rows(data[2], data[4], sums, x.dtype()));
+                         sums.x_squares = data[3];
+                         sums.y_squares = data[5];
+                       }
+                       distances.sum_over_pairs(term, x.dtype(), sums);
+                     });
   return result;
 }
 

@@ -85,7 +85,8 @@ struct PairSums {
           load<16>(a, &x_slab[k][first_row], patch_rows);
           load<16>(b, &y_slab[k][first_column], patch_columns);
 #pragma unroll
-          for (int i = 0; i < area; ++i) sums[i] = plus_term(sums[i], a.get(i / patch_columns), b.get(i % patch_columns));
+          for (int i = 0; i < area; ++i)
+            sums[i] = plus_term(sums[i], a.get(i / patch_columns), b.get(i % patch_columns));
         }
       }
 #pragma unroll
