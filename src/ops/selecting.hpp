@@ -8,10 +8,10 @@
 namespace strida::ops {
 
 /// The non-zero elements of a mask as it was when this was made. Making one waits for the device; using it does not.
-class Selection {
+class CountedMask {
  public:
   /// `mask` has any dtype, layout and rank.
-  explicit Selection(const Array& mask);
+  explicit CountedMask(const Array& mask);
 
   std::int64_t count() const { return count_; }
   /// Their int64 positions in the flattened mask.
