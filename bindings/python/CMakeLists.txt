@@ -24,6 +24,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/numpy_bridge.cpp
   src/operators.cpp
   src/reductions.cpp
+  src/scans.cpp
   src/shapes.cpp
   src/statistics.cpp
   src/subscripts.cpp

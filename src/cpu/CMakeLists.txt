@@ -30,7 +30,9 @@ target_sources(strida_objects PRIVATE
   registers.cpp
   scanning.cpp
   schedule.cpp
+  selection.cpp
   sorting.cpp
+  tally.cpp
   thread_pool.cpp
   tiling.cpp
 )

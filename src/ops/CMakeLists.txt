@@ -1,6 +1,7 @@
 target_sources(strida_objects PRIVATE
   arranging.cpp
   array.cpp
+  bits.cpp
   checks.cpp
   closeness.cpp
   composing.cpp
@@ -25,6 +26,8 @@ target_sources(strida_objects PRIVATE
   promotion.cpp
   reductions.cpp
   scalar.cpp
+  scans.cpp
+  selection.cpp
   stacking.cpp
   statistics.cpp
   ufunc.cpp

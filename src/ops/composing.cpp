@@ -68,6 +68,8 @@ Array deferred_component(Primitive part, const Array& x) {
   return engine::apply(part, std::array<Operand, 1>{x}, x.shape(), x.device());
 }
 
+Array nan_as(const Array& x, const Scalar& value) { return is_exact(x.dtype()) ? x : where(isnan(x), value, x); }
+
 Array sum_of_products(const Array& a, const Array& b, const Axes& axes) {
   const DType dtype = promote_types(a.dtype(), b.dtype());
   const AsArrayOptions widened = {.dtype = accumulator(dtype)};

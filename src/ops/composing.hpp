@@ -27,11 +27,18 @@ std::int64_t multiply_lengths(std::string_view name, std::int64_t a, std::int64_
 /// `x` pending.
 Array deferred_component(Primitive part, const Array& x);
 
+/// `x` with `value` in place of NaN, deferred.
+Array nan_as(const Array& x, const Scalar& value);
+
 /// The sum over `axes` of the broadcast product, deferred, in the dtype that the two promote to and rounded to it once.
 Array sum_of_products(const Array& a, const Array& b, const Axes& axes);
 
 /// Half types accumulate in float32.
 constexpr DType accumulator(DType dtype) { return is_half(dtype) ? float32 : dtype; }
+/// The dtype of a sum or product: bool and integers widen to 64 bits.
+constexpr DType total_dtype(DType dtype) {
+  return is_unsigned_integer(dtype) ? uint64 : is_exact(dtype) ? int64 : dtype;
+}
 constexpr DType inexact(DType dtype) { return is_exact(dtype) ? float64 : dtype; }
 
 }  // namespace strida::ops

@@ -21,8 +21,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-Array nan_as(const Array& x, const Scalar& value) { return is_exact(x.dtype()) ? x : where(isnan(x), value, x); }
-
 Array as(const Array& x, DType dtype) { return asarray(x, {.dtype = dtype}); }
 
 DType checked_inexact(std::string_view name, DType dtype) {

@@ -70,8 +70,6 @@ Reducer lenient_reducer(std::string_view name, const Array& x, const Options& op
   return {name, x, axes, options.keepdims};
 }
 
-DType widened(DType dtype) { return is_unsigned_integer(dtype) ? uint64 : is_exact(dtype) ? int64 : dtype; }
-
 Array spread(std::string_view name, const Array& x, const VarianceOptions& options, bool take_root) {
   const Reducer reducer(name, x, options.axis, options.keepdims);
   const DType dtype = options.dtype.value_or(real_dtype(inexact(x.dtype())));
@@ -90,13 +88,13 @@ Array spread(std::string_view name, const Array& x, const VarianceOptions& optio
 
 Array sum(const Array& x, const SumOptions& options) {
   const Reducer reducer = lenient_reducer("sum", x, options);
-  const DType dtype = options.dtype.value_or(widened(x.dtype()));
+  const DType dtype = options.dtype.value_or(total_dtype(x.dtype()));
   return reducer.as(reducer.total(x, dtype), dtype);
 }
 
 Array prod(const Array& x, const SumOptions& options) {
   const Reducer reducer = lenient_reducer("prod", x, options);
-  const DType dtype = options.dtype.value_or(widened(x.dtype()));
+  const DType dtype = options.dtype.value_or(total_dtype(x.dtype()));
   return reducer.as(reducer.reduce(dtype == bool_ ? Reduction::Min : Reduction::Prod, reducer.as(x, dtype), 1), dtype);
 }
 

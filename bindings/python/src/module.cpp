@@ -24,6 +24,7 @@ NB_MODULE(_core, module) {
   bind_statistics(module);
   bind_contractions(module);
   bind_reductions(module);
+  bind_scans(module);
   bind_elementwise(module);
   bind_nn(module);
   bind_distance(module);
