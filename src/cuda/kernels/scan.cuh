@@ -182,30 +182,41 @@ struct RowScan {
   }
 
   static void write(Result* result, int count, const Values& values) {
+    if (count == warp_size) {
 #pragma unroll
-    for (int k = 0; k < Packs; ++k) {
-      Pack<Result, Width> pack = {};
+      for (int k = 0; k < Packs; ++k) {
+        Pack<Result, Width> pack = {};
 #pragma unroll
-      for (int i = 0; i < Width; ++i) pack.set(i, convert<Result>(values[k][i]));
-      store<Width * sizeof(Result), true>(result + place_of(k), pack, lesser(count - place_of(k), Width));
+        for (int i = 0; i < Width; ++i) pack.set(i, convert<Result>(values[k][i]));
+        store_whole<Width * sizeof(Result)>(result + place_of(k), pack);
+      }
+    } else {
+#pragma unroll
+      for (int i = 0; i < Packs * Width; ++i) {
+        const int place = place_of(i / Width) + i % Width;
+        if (place < count) result[place] = convert<Result>(values[i / Width][i % Width]);
+      }
     }
   }
 
-  // Puts `before` ahead of the elements whose row starts more than `margin` elements before the pack.
-  static void extend(Total (&pack)[Width], Total before, const Rows& rows, int depth, int margin) {
+  // Puts `before` ahead of the pack's elements whose bits are set in `chosen`.
+  static void extend(Total (&pack)[Width], Total before, u32 chosen) {
 #pragma unroll
-    for (int i = 0; i < Width; ++i, depth = rows.next(depth)) {
-      if (!Several || depth > margin + i) pack[i] = combine(before, pack[i]);
+    for (int i = 0; i < Width; ++i) {
+      if (!Several || (chosen >> i & 1) != 0) pack[i] = combine(before, pack[i]);
     }
   }
 
-  // Scans the warp's elements as if there were none before them, and gives the last total.
-  static Total scan_warp(Values& values, const Rows& rows, const int (&depths)[Packs]) {
+  // Scans the warp's elements, which start at `origin`, as if there were none before them, and gives the last total.
+  // `open` gets a bit for each of the thread's elements whose row starts before `origin`.
+  static Total scan_warp(Values& values, const Rows& rows, int origin, u64& open) {
     const int lane = threadIdx.x % 32;
     Total carry = {};
 #pragma unroll
     for (int k = 0; k < Packs; ++k) {
-      int depth = depths[k];
+      int depth = rows.depth(origin + place_of(k));
+      const u32 continuing = depth == 0 ? 0 : (1U << lesser<u32>(rows.length - depth, Width)) - 1;
+      if (depth > place_of(k)) open |= static_cast<u64>(continuing) << (k * Width);
 #pragma unroll
       for (int i = 1; i < Width; ++i) {
         depth = rows.next(depth);
@@ -215,7 +226,7 @@ struct RowScan {
       Total total = scan::scan_lanes<Operation>(values[k][Width - 1], lesser(lanes_below, lane));
       if (k > 0 && lanes_below > lane) total = combine(carry, total);
       const Total below = scan::from_below(total, 1);
-      if (k > 0 || lane > 0) extend(values[k], lane > 0 ? below : carry, rows, depths[k], 0);
+      if (k > 0 || lane > 0) extend(values[k], lane > 0 ? below : carry, continuing);
       carry = scan::from_lane(total, 31);
     }
     return carry;
@@ -233,10 +244,8 @@ struct RowScan {
     Values values;
     read(static_cast<const Source*>(p.source) + first, count, values);
     const Rows rows(p);
-    int depths[Packs];
-#pragma unroll
-    for (int k = 0; k < Packs; ++k) depths[k] = rows.depth(origin + place_of(k));
-    const Total own = scan_warp(values, rows, depths);
+    u64 open = 0;
+    const Total own = scan_warp(values, rows, origin, open);
     if (lane == 0) warp_totals[warp] = own;
     __syncthreads();
 
@@ -266,7 +275,7 @@ struct RowScan {
     }
     if (depth > 0) {
 #pragma unroll
-      for (int k = 0; k < Packs; ++k) extend(values[k], before, rows, depths[k], place_of(k));
+      for (int k = 0; k < Packs; ++k) extend(values[k], before, open >> (k * Width));
     }
     write(static_cast<Result*>(p.result) + first, count, values);
   }

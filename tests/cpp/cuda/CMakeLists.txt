@@ -9,6 +9,7 @@ add_executable(strida_cuda_runtime_tests
   entry_points_test.cpp
   kernel_cache_test.cpp
   memory_test.cpp
+  scanning_test.cpp
 )
 target_include_directories(strida_cuda_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(strida_cuda_runtime_tests PRIVATE -O1 -ffp-contract=off)
