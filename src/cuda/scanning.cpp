@@ -30,14 +30,14 @@ std::string scan_types(const Scan& scan) {
                      type_name(scan.source_dtype), type_name(totals_dtype(scan)), type_name(scan.dtype));
 }
 
-/// How `RowScan` lays a tile over threads: packs of at most 16 bytes, and 32 registers of totals for each thread.
+/// How `RowScan` lays a tile over threads: packs of 16 bytes of results, and 32 registers of totals for each thread.
 struct RowTile {
   int warps = 8;
   int width;
   int packs;
 
   explicit RowTile(const Scan& scan)
-      : width(static_cast<int>(16 / std::max(itemsize(scan.source_dtype), itemsize(scan.dtype)))),
+      : width(static_cast<int>(16 / itemsize(scan.dtype))),
         packs(static_cast<int>(128 / std::max<std::size_t>(itemsize(totals_dtype(scan)), 4)) / width) {
     // Its long formula is inlined for each element.
     if (scan.operation == Running::LogAddExp) packs = 1;
@@ -206,7 +206,7 @@ Handwritten select_kernel(std::size_t element_bytes, bool aligned) {
           element_bytes == 0 ? "Select<i64, true>"
           : aligned          ? fmt::format("Select<Chunk<{}>, false>", element_bytes)
                              : fmt::format("Select<{}, false>", type),
-          rules::mask_tile / 32};
+          rules::mask_tile / 32, 4};
 }
 
 Handwritten tally_kernel(const Tally& tally, TallyPass pass) {

@@ -16,7 +16,8 @@ using rules::Running;
 struct Scan {
   Running operation = Running::Add;
   const void* source = nullptr;
-  /// Elements are converted to the dtype of the totals: that of the result, or float32 if that is a half type.
+  /// No wider than the result. Elements are converted to the dtype of the totals: that of the result, or float32 if
+  /// that is a half type.
   DType source_dtype = float32;
   /// Aligned to 16 bytes.
   void* result = nullptr;

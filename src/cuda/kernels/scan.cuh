@@ -182,13 +182,15 @@ struct RowScan {
   }
 
   static void write(Result* result, int count, const Values& values) {
+    static_assert(Width * sizeof(Result) == 16);
     if (count == warp_size) {
 #pragma unroll
       for (int k = 0; k < Packs; ++k) {
         Pack<Result, Width> pack = {};
 #pragma unroll
         for (int i = 0; i < Width; ++i) pack.set(i, convert<Result>(values[k][i]));
-        store_whole<Width * sizeof(Result)>(result + place_of(k), pack);
+        // Addressed as in the other branch, the first store would be compiled to narrow ones.
+        reinterpret_cast<Chunk<16>*>(result)[k * 32 + threadIdx.x % 32] = reinterpret<Chunk<16>>(pack);
       }
     } else {
 #pragma unroll

@@ -67,7 +67,7 @@ struct Select {
     T* result = static_cast<T*>(p.result) + (blockIdx.x > 0 ? p.ends[blockIdx.x - 1] : 0);
     u32 next = scan::from_lane(selection::running_count(own) - __popc(own), 0);
     const i64 first = (thread - lane) * 32 + lane;
-#pragma unroll
+#pragma unroll 1
     for (int step = 0; step < 32; step += batch) {
       u32 words[batch];
       T elements[batch] = {};
