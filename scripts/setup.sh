@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A system_packages=(
-  [build]="g++ cmake ninja-build ccache libfmt-dev libhwy-dev libopenblas-dev libgtest-dev libgmock-dev python3-dev"
+  [build]="g++ cmake ninja-build ccache libfmt-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev"
   [test]="dataset-fashion-mnist"
   [conformance]=""
   [bench]="dataset-fashion-mnist"
@@ -58,11 +58,13 @@ install_python_packages() {
   printf '%s\n' "${missing[@]}" >>"$record"
 }
 
-# Prints the pip requirement for one of NVIDIA's libraries, unless the system has it: file stem, package stem, major.
+# Prints the pip requirement for one of NVIDIA's libraries, unless the system has it: file stem, package stem,
+# CUDA's major version, and the library's own if that differs.
 nvidia_requirement() {
-  local file=$1.so.$3
+  local own=${4:-$3}
+  local file=$1.so.$own
   if [[ $(/sbin/ldconfig -p) == *"$file "* || -e ${CUDA_HOME:-/usr/local/cuda}/lib64/$file ]]; then return; fi
-  if (($3 == 12)); then echo "$2-cu12"; else echo "$2==$3.*"; fi
+  if (($3 == 12)); then echo "$2-cu12"; else echo "$2==$own.*"; fi
 }
 
 if [[ $* == gpu-major ]]; then
@@ -82,6 +84,7 @@ major=$(gpu_major)
 if [[ " $* " == *" build "* ]] && ((${major:-0} >= 12)); then
   python+=" $(nvidia_requirement libnvrtc nvidia-cuda-nvrtc "$major")"
   python+=" $(nvidia_requirement libcublas nvidia-cublas "$major")"
+  python+=" $(nvidia_requirement libcusolver nvidia-cusolver "$major" $((major - 1)))"
 elif [[ " $* " == *" test "* ]]; then
   # Without a GPU the tests still compile every kernel.
   python+=" $(nvidia_requirement libnvrtc nvidia-cuda-nvrtc 13)"

@@ -8,6 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/arguments.cpp
   src/array_type.cpp
+  src/blas.cpp
   src/contractions.cpp
   src/control.cpp
   src/creation.cpp
@@ -18,6 +19,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/errors.cpp
   src/exchange.cpp
   src/interpreter.cpp
+  src/linalg.cpp
   src/manipulation.cpp
   src/module.cpp
   src/nn.cpp

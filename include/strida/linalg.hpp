@@ -131,7 +131,7 @@ STRIDA_API Array svdvals(const Array& a, const SvdvalsOptions& options = {});
 struct PinvOptions {
   /// Singular values up to this times the largest count as zero. It broadcasts to the batch. If absent, the dtype's
   /// epsilon times the longer side.
-  std::optional<Array> rtol = std::nullopt;
+  std::optional<Operand> rtol = std::nullopt;
   bool hermitian = false;
 };
 
@@ -140,10 +140,10 @@ STRIDA_API Array pinv(const Array& a, const PinvOptions& options = {});
 
 struct MatrixRankOptions {
   /// Singular values up to this count as zero. At most one of `tol` and `rtol` is given.
-  std::optional<Array> tol = std::nullopt;
+  std::optional<Operand> tol = std::nullopt;
   bool hermitian = false;
   /// As for `pinv`.
-  std::optional<Array> rtol = std::nullopt;
+  std::optional<Operand> rtol = std::nullopt;
 };
 
 /// The number of singular values of each matrix that are not negligible.

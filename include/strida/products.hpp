@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "strida/api.hpp"
 #include "strida/array.hpp"
@@ -19,6 +20,10 @@ STRIDA_API Array vecmat(const Array& x1, const Array& x2);
 struct CrossOptions {
   /// The axis of the vectors, counted in each array by itself, and in the result.
   std::int64_t axis = -1;
+  /// If given, each replaces `axis` for `x1`, for `x2` and for the result.
+  std::optional<std::int64_t> axisa = std::nullopt;
+  std::optional<std::int64_t> axisb = std::nullopt;
+  std::optional<std::int64_t> axisc = std::nullopt;
 };
 
 /// The cross products of vectors of length three, with the other axes broadcast.

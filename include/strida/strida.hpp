@@ -3,6 +3,7 @@
 
 #include "strida/arranging.hpp"
 #include "strida/array.hpp"
+#include "strida/blas.hpp"
 #include "strida/closeness.hpp"
 #include "strida/contractions.hpp"
 #include "strida/control.hpp"
@@ -24,6 +25,7 @@
 #include "strida/indexing.hpp"
 #include "strida/interop.hpp"
 #include "strida/io.hpp"
+#include "strida/linalg.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/nan_reductions.hpp"
 #include "strida/nn.hpp"

@@ -4,7 +4,6 @@
 #include <cblas.h>
 
 #include <algorithm>
-#include <atomic>
 #include <complex>
 #include <cstring>
 #include <limits>
@@ -22,8 +21,14 @@ struct Routines {
   using Element = T;
   static constexpr auto gemm = general_product;
   static constexpr auto gemv = vector_product;
-  static constexpr T one = 1;
-  static constexpr T zero = 0;
+
+  static T element(std::complex<double> value) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<T>(value.real());
+    } else {
+      return T(value);
+    }
+  }
 
   static T dot(blasint count, const T* a, blasint a_step, const T* b, blasint b_step) {
     if constexpr (std::is_floating_point_v<T>) {
@@ -46,39 +51,42 @@ struct Routines {
 
 blasint narrow(std::int64_t size) { return static_cast<blasint>(size); }
 
-// `result = matrix @ vector`, where the matrix is (rows, columns) and `transposed` is as in MatrixOperand.
-template <class Blas, class T>
-void multiply_vector(const T* matrix, bool transposed, std::int64_t leading, std::int64_t rows, std::int64_t columns,
-                     const T* vector, std::int64_t step, T* result) {
-  // Some versions scale what is there by zero, which would keep a NaN.
-  std::fill_n(result, rows, T{});
-  Blas::gemv(transposed ? CblasColMajor : CblasRowMajor, CblasNoTrans, narrow(rows), narrow(columns),
-             Blas::factor(Blas::one), matrix, narrow(leading), vector, narrow(step), Blas::factor(Blas::one), result,
-             1);
-}
-
 template <class Blas, class T>
 void multiply_one(const MatrixProduct& product, const T* left, const T* right, T* result) {
   const MatrixOperand& a = product.left;
   const MatrixOperand& b = product.right;
-  const std::int64_t left_step = a.transposed ? a.leading : 1;
-  const std::int64_t right_step = b.transposed ? 1 : b.leading;
-  if (product.rows == 1 && product.columns == 1) {
-    *result = Blas::dot(narrow(product.inner), left, narrow(left_step), right, narrow(right_step));
+  const T alpha = Blas::element(product.alpha);
+  const T beta = Blas::element(product.beta);
+  const blasint inner = narrow(product.inner);
+  const blasint left_step = narrow(a.transposed ? a.leading : 1);
+  const blasint right_step = narrow(b.transposed ? 1 : b.leading);
+  const std::int64_t result_leading = product.columns + product.result_padding;
+  // The matrix is (length, inner), and `transposed` is as in MatrixOperand.
+  const auto times_vector = [&](const T* matrix, bool transposed, std::int64_t leading, const T* vector, blasint step,
+                                std::int64_t length, std::int64_t result_step) {
+    // Some versions scale what is there by zero, which would keep a NaN.
+    for (std::int64_t i = 0; i < length && beta == T{0}; ++i) result[i * result_step] = 0;
+    const T kept = beta == T{0} ? T{1} : beta;
+    Blas::gemv(transposed ? CblasColMajor : CblasRowMajor, CblasNoTrans, narrow(length), inner, Blas::factor(alpha),
+               matrix, narrow(leading), vector, step, Blas::factor(kept), result, narrow(result_step));
+  };
+  if (product.rows == 1 && product.columns == 1 && alpha == T{1} && beta == T{0}) {
+    *result = Blas::dot(inner, left, left_step, right, right_step);
   } else if (product.columns == 1) {
-    multiply_vector<Blas>(left, a.transposed, a.leading, product.rows, product.inner, right, right_step, result);
+    times_vector(left, a.transposed, a.leading, right, right_step, product.rows, result_leading);
   } else if (product.rows == 1) {
-    multiply_vector<Blas>(right, !b.transposed, b.leading, product.columns, product.inner, left, left_step, result);
+    times_vector(right, !b.transposed, b.leading, left, left_step, product.columns, 1);
   } else {
     Blas::gemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans,
-               narrow(product.rows), narrow(product.columns), narrow(product.inner), Blas::factor(Blas::one), left,
-               narrow(a.leading), right, narrow(b.leading), Blas::factor(Blas::zero), result, narrow(product.columns));
+               narrow(product.rows), narrow(product.columns), inner, Blas::factor(alpha), left, narrow(a.leading),
+               right, narrow(b.leading), Blas::factor(beta), result, narrow(result_leading));
   }
 }
 
 template <class Blas>
 void multiply_range(const MatrixProduct& product, std::int64_t first, std::int64_t end) {
   using T = typename Blas::Element;
+  const std::int64_t result_step = product.rows * (product.columns + product.result_padding);
   for (std::int64_t index = first; index < end; ++index) {
     const auto* left = static_cast<const T*>(product.left.data);
     const auto* right = static_cast<const T*>(product.right.data);
@@ -87,7 +95,7 @@ void multiply_range(const MatrixProduct& product, std::int64_t first, std::int64
       left += rest % product.batch[axis] * product.left.batch_strides[axis];
       right += rest % product.batch[axis] * product.right.batch_strides[axis];
     }
-    multiply_one<Blas>(product, left, right, static_cast<T*>(product.result) + index * product.rows * product.columns);
+    multiply_one<Blas>(product, left, right, static_cast<T*>(product.result) + index * result_step);
   }
 }
 
@@ -106,24 +114,21 @@ void multiply_batch(const MatrixProduct& product) {
   });
 }
 
-void follow_thread_count() {
-  static std::atomic<int> applied = 0;
-  const int threads = num_threads();
-  if (applied.load(std::memory_order_relaxed) != threads && applied.exchange(threads) != threads) {
-    openblas_set_num_threads(threads);
-  }
-}
-
 }  // namespace
+
+void use_blas_threads(int threads) {
+  if (openblas_get_num_threads() != threads) openblas_set_num_threads(threads);
+}
 
 void multiply_matrices(const MatrixProduct& product) {
   constexpr std::int64_t limit = std::numeric_limits<blasint>::max();
-  if (std::max({product.rows, product.inner, product.columns, product.left.leading, product.right.leading}) > limit) {
+  if (std::max({product.rows, product.inner, product.columns, product.left.leading, product.right.leading,
+                product.columns + product.result_padding}) > limit) {
     fail<ValueError>("matmul: ({}, {}) by ({}, {}) with strides {} and {} is beyond BLAS, whose limit for each is {}",
                      product.rows, product.inner, product.inner, product.columns, product.left.leading,
                      product.right.leading, limit);
   }
-  follow_thread_count();
+  use_blas_threads(num_threads());
   switch (product.dtype) {
     case float32:
       return multiply_batch<Routines<float, cblas_sgemm, cblas_sgemv, cblas_sdot>>(product);

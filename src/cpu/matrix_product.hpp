@@ -8,4 +8,7 @@ namespace strida::cpu {
 /// For float32, float64, complex64 and complex128. Throws ValueError if a size is beyond BLAS's integers.
 void multiply_matrices(const MatrixProduct& product);
 
+/// How many threads of its own OpenBLAS may use for one call. Every caller of OpenBLAS sets this first.
+void use_blas_threads(int threads);
+
 }  // namespace strida::cpu

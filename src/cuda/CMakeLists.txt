@@ -14,6 +14,7 @@ target_sources(strida_objects PRIVATE
   parameters.cpp
   scanning.cpp
   schedule.cpp
+  solver_entry_points.cpp
   sorting.cpp
   source.cpp
   source_loops.cpp

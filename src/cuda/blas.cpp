@@ -4,7 +4,7 @@
 // column-major result is our product in C order.
 #include "cuda/blas.hpp"
 
-#include <array>
+#include <complex>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -34,15 +34,23 @@ void check_blas(const CublasApi& api, Status status) {
   if (status != 0) fail<DeviceError>("matmul: cuBLAS failed: {}", api.error_text(status));
 }
 
-// Each serves as a real number or a complex one.
-alignas(16) constexpr std::array<double, 2> zero = {0, 0};
-alignas(16) constexpr std::array<double, 2> double_one = {1, 0};
-alignas(16) constexpr std::array<float, 2> float_one = {1, 0};
+/// Alpha or beta, as a real or complex number of either precision.
+class Factor {
+ public:
+  Factor(std::complex<double> value, int compute)
+      : wide_(value), single_(value), is_wide_(compute == blas_compute_float64) {}
+
+  const void* address() const { return is_wide_ ? static_cast<const void*>(&wide_) : &single_; }
+
+ private:
+  alignas(16) std::complex<double> wide_;
+  std::complex<float> single_;
+  bool is_wide_;
+};
 
 struct BlasType {
   int element;
   int compute;
-  const void* one;
   /// Null for half types, where the general product picks a matrix-vector kernel itself.
   Gemv* gemv;
 };
@@ -50,17 +58,17 @@ struct BlasType {
 BlasType blas_type(const CublasApi& api, DType dtype) {
   switch (dtype) {
     case float16:
-      return {blas_float16, blas_compute_float32, &float_one, nullptr};
+      return {blas_float16, blas_compute_float32, nullptr};
     case bfloat16:
-      return {blas_bfloat16, blas_compute_float32, &float_one, nullptr};
+      return {blas_bfloat16, blas_compute_float32, nullptr};
     case float32:
-      return {blas_float32, blas_compute_float32, &float_one, api.gemv_float32};
+      return {blas_float32, blas_compute_float32, api.gemv_float32};
     case float64:
-      return {blas_float64, blas_compute_float64, &double_one, api.gemv_float64};
+      return {blas_float64, blas_compute_float64, api.gemv_float64};
     case complex64:
-      return {blas_complex64, blas_compute_float32, &float_one, api.gemv_complex64};
+      return {blas_complex64, blas_compute_float32, api.gemv_complex64};
     case complex128:
-      return {blas_complex128, blas_compute_float64, &double_one, api.gemv_complex128};
+      return {blas_complex128, blas_compute_float64, api.gemv_complex128};
     default:
       fail<TypeError>("matmul: cuBLAS has no product of {}", dtype);
   }
@@ -87,7 +95,7 @@ struct BatchAxis {
 /// The batch's axes, fastest first, merged where they can be.
 std::vector<BatchAxis> merged_axes(const MatrixProduct& product) {
   std::vector<BatchAxis> axes;
-  std::int64_t result_step = product.rows * product.columns;
+  std::int64_t result_step = product.rows * (product.columns + product.result_padding);
   for (std::size_t axis = product.batch.size(); axis-- > 0;) {
     const std::int64_t extent = product.batch[axis];
     if (extent == 1) continue;
@@ -110,6 +118,9 @@ class Calls {
         handle_(handle),
         product_(product),
         type_(blas_type(api, product.dtype)),
+        alpha_(product.alpha, type_.compute),
+        beta_(product.beta, type_.compute),
+        result_leading_(product.columns + product.result_padding),
         rows_(product.rows),
         loops_(merged_axes(product)) {
     fold_batch_into_rows();
@@ -121,7 +132,7 @@ class Calls {
  private:
   /// A stack of matrices times one matrix is a single taller product.
   void fold_batch_into_rows() {
-    const Offsets next_rows = Offsets{product_.left.leading, 0, product_.columns} * rows_;
+    const Offsets next_rows = Offsets{product_.left.leading, 0, result_leading_} * rows_;
     if (loops_.empty() || product_.left.transposed || loops_.front().step != next_rows) return;
     rows_ *= loops_.front().extent;
     loops_.erase(loops_.begin());
@@ -159,22 +170,22 @@ class Calls {
     const std::int64_t columns = product_.columns;
 
     if (strided_.extent > 1) {
-      return api_.gemm_batched(handle_, right_form, left_form, columns, rows_, product_.inner, type_.one, right,
+      return api_.gemm_batched(handle_, right_form, left_form, columns, rows_, product_.inner, alpha_.address(), right,
                                type_.element, right_leading, strided_.step.right, left, type_.element, left_leading,
-                               strided_.step.left, &zero, result, type_.element, columns, strided_.step.result,
-                               strided_.extent, type_.compute, blas_default_algorithm);
+                               strided_.step.left, beta_.address(), result, type_.element, result_leading_,
+                               strided_.step.result, strided_.extent, type_.compute, blas_default_algorithm);
     }
     if (type_.gemv != nullptr && columns == 1) {
       return times_vector({left, left_leading, !product_.left.transposed, rows_}, right,
-                          product_.right.transposed ? 1 : right_leading, result);
+                          product_.right.transposed ? 1 : right_leading, result, result_leading_);
     }
     if (type_.gemv != nullptr && rows_ == 1) {
       return times_vector({right, right_leading, product_.right.transposed, columns}, left,
-                          product_.left.transposed ? left_leading : 1, result);
+                          product_.left.transposed ? left_leading : 1, result, 1);
     }
-    return api_.gemm(handle_, right_form, left_form, columns, rows_, product_.inner, type_.one, right, type_.element,
-                     right_leading, left, type_.element, left_leading, &zero, result, type_.element, columns,
-                     type_.compute, blas_default_algorithm);
+    return api_.gemm(handle_, right_form, left_form, columns, rows_, product_.inner, alpha_.address(), right,
+                     type_.element, right_leading, left, type_.element, left_leading, beta_.address(), result,
+                     type_.element, result_leading_, type_.compute, blas_default_algorithm);
   }
 
   /// The matrix of a matrix-vector product. `outer` is its extent that is not summed over.
@@ -185,17 +196,21 @@ class Calls {
     std::int64_t outer;
   };
 
-  Status times_vector(const Matrix& matrix, const void* vector, std::int64_t vector_step, void* result) const {
+  Status times_vector(const Matrix& matrix, const void* vector, std::int64_t vector_step, void* result,
+                      std::int64_t result_step) const {
     const bool transpose = matrix.inner_is_contiguous;
     return type_.gemv(handle_, transpose ? blas_transpose : blas_as_is, transpose ? product_.inner : matrix.outer,
-                      transpose ? matrix.outer : product_.inner, type_.one, matrix.data, matrix.leading, vector,
-                      vector_step, &zero, result, 1);
+                      transpose ? matrix.outer : product_.inner, alpha_.address(), matrix.data, matrix.leading, vector,
+                      vector_step, beta_.address(), result, result_step);
   }
 
   const CublasApi& api_;
   Handle handle_;
   const MatrixProduct& product_;
   BlasType type_;
+  Factor alpha_;
+  Factor beta_;
+  std::int64_t result_leading_;
   std::int64_t rows_;
   std::vector<BatchAxis> loops_;
   BatchAxis strided_;
@@ -208,16 +223,25 @@ const CublasApi& cublas() {
   return api;
 }
 
+void Blas::call(const CublasApi& api, FunctionRef<Status(Handle)> function) {
+  const std::scoped_lock lock(mutex_);
+  check_blas(api, function(handle(api)));
+}
+
 void Blas::multiply(const CublasApi& api, const MatrixProduct& product) {
   const std::scoped_lock lock(mutex_);
+  Calls(api, handle(api), product).run();
+}
+
+Handle Blas::handle(const CublasApi& api) {
   if (handle_ == nullptr) {
-    Handle handle = nullptr;
-    check_blas(api, api.create(&handle));
+    Handle made = nullptr;
+    check_blas(api, api.create(&made));
     // A new handle uses the default stream and no TF32. This keeps the partial sums of half types in float32 too.
-    check_blas(api, api.set_math_mode(handle, blas_full_precision_sums));
-    handle_ = handle;
+    check_blas(api, api.set_math_mode(made, blas_full_precision_sums));
+    handle_ = made;
   }
-  Calls(api, handle_, product).run();
+  return handle_;
 }
 
 }  // namespace strida::cuda

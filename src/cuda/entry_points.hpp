@@ -123,14 +123,25 @@ struct LaunchConfig {
 using Gemv = Status(Handle, int, std::int64_t, std::int64_t, const void*, const void*, std::int64_t, const void*,
                     std::int64_t, const void*, void*, std::int64_t);
 
+using LuBatch = Status(Handle, int, const void*, int, int*, int*, int);
+using SolveBatch = Status(Handle, int, int, int, const void*, int, const int*, const void*, int, int*, int);
+using QrBatch = Status(Handle, int, int, const void*, int, const void*, int*, int);
+
+/// The rows for a routine that comes in four types, whose letter goes between `prefix` and the routine's name.
+#define STRIDA_FOUR_ENTRY_POINTS(ENTRY, name, prefix, real_routine, complex_routine, Type)                            \
+  ENTRY(name##_float32, prefix##S##real_routine, Type)                                                                \
+  ENTRY(name##_float64, prefix##D##real_routine, Type)                                                                \
+  ENTRY(name##_complex64, prefix##C##complex_routine, Type)                                                           \
+  ENTRY(name##_complex128, prefix##Z##complex_routine, Type)
+
 #define STRIDA_CUBLAS_ENTRY_POINTS(ENTRY)                                                                             \
   ENTRY(create, cublasCreate_v2, Status(Handle*))                                                                     \
   ENTRY(error_text, cublasGetStatusString, const char*(Status))                                                       \
   ENTRY(set_math_mode, cublasSetMathMode, Status(Handle, int))                                                        \
-  ENTRY(gemv_float32, cublasSgemv_v2_64, Gemv)                                                                        \
-  ENTRY(gemv_float64, cublasDgemv_v2_64, Gemv)                                                                        \
-  ENTRY(gemv_complex64, cublasCgemv_v2_64, Gemv)                                                                      \
-  ENTRY(gemv_complex128, cublasZgemv_v2_64, Gemv)                                                                     \
+  STRIDA_FOUR_ENTRY_POINTS(ENTRY, gemv, cublas, gemv_v2_64, gemv_v2_64, Gemv)                                         \
+  STRIDA_FOUR_ENTRY_POINTS(ENTRY, lu_batch, cublas, getrfBatched, getrfBatched, LuBatch)                              \
+  STRIDA_FOUR_ENTRY_POINTS(ENTRY, solve_batch, cublas, getrsBatched, getrsBatched, SolveBatch)                        \
+  STRIDA_FOUR_ENTRY_POINTS(ENTRY, qr_batch, cublas, geqrfBatched, geqrfBatched, QrBatch)                              \
   ENTRY(gemm, cublasGemmEx_64,                                                                                        \
         Status(Handle, int, int, std::int64_t, std::int64_t, std::int64_t, const void*, const void*, int,             \
                std::int64_t, const void*, int, std::int64_t, const void*, void*, int, std::int64_t, int, int))        \

@@ -81,6 +81,8 @@ void Library::open_neighbour(const std::string& file_name) const {
   open(own_path.substr(0, own_path.rfind('/') + 1) + file_name);
 }
 
+bool Library::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }
+
 void* Library::address_of(const char* symbol) const {
   void* address = dlsym(handle_, symbol);
   if (address == nullptr) fail<DeviceError>("cuda: {} has no {}: install a newer version of it", path(), symbol);
@@ -110,10 +112,10 @@ std::vector<int> usable_majors() {
   return majors;
 }
 
-std::string installation_advice(std::string_view package, int major) {
+std::string installation_advice(std::string_view package, int major, std::optional<int> own_major) {
   // NVIDIA's packages carried the major version in their names until CUDA 13.
   const std::string requirement =
-      major == 12 ? fmt::format("{}-cu12", package) : fmt::format("'{}=={}.*'", package, major);
+      major == 12 ? fmt::format("{}-cu12", package) : fmt::format("'{}=={}.*'", package, own_major.value_or(major));
   return fmt::format("Run `pip install {}`, or install the CUDA {} toolkit and point CUDA_HOME at it", requirement,
                      major);
 }

@@ -16,6 +16,7 @@ class Library {
   /// The driver belongs to the system, so only the loader's own search is used for it.
   static std::optional<Library> find_driver();
 
+  bool has(const char* symbol) const;
   /// Throws a DeviceError if the library has no such symbol.
   template <class Signature>
   void bind(Signature*& entry_point, const char* symbol) const {
@@ -43,7 +44,8 @@ int driver_major();
 /// The major versions of the toolkit's libraries that suit the driver, newest first.
 std::vector<int> usable_majors();
 
-/// How to install a toolkit library, given the stem of its pip package's name, such as "nvidia-cublas".
-std::string installation_advice(std::string_view package, int major);
+/// How to install a toolkit library, given the stem of its pip package's name, such as "nvidia-cublas", and the
+/// library's own major version if that is not CUDA's.
+std::string installation_advice(std::string_view package, int major, std::optional<int> own_major = std::nullopt);
 
 }  // namespace strida::cuda

@@ -6,9 +6,11 @@
 
 namespace strida::cuda {
 
+class Blas;
+
 Distances& make_distances(Context& context);
 Indexing& make_indexing(Context& context);
-LinearAlgebra& make_linear_algebra(Context& context);
+LinearAlgebra& make_linear_algebra(Context& context, Blas& blas);
 Scanning& make_scanning(Context& context);
 Sorting& make_sorting(Context& context);
 

@@ -2,6 +2,7 @@ target_sources(strida_objects PRIVATE
   arranging.cpp
   array.cpp
   bits.cpp
+  blas.cpp
   checks.cpp
   closeness.cpp
   composing.cpp
@@ -13,9 +14,14 @@ target_sources(strida_objects PRIVATE
   distance.cpp
   einsum.cpp
   elementwise.cpp
+  factorisations.cpp
   grids.cpp
   indexing.cpp
   joining.cpp
+  linalg_decompositions.cpp
+  linalg_norms.cpp
+  linalg_products.cpp
+  linalg_solving.cpp
   manipulation.cpp
   nan_reductions.cpp
   nn.cpp

@@ -7,9 +7,11 @@
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
+#include "ops/products.hpp"
 #include "ops/promotion.hpp"
 #include "ops/views.hpp"
 #include "strida/conversion.hpp"
+#include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
@@ -79,29 +81,45 @@ void fold_batch(MatrixProduct& product, const Layout& left) {
   }
 }
 
-Array multiply_by_backend(const Array& left, const Array& right, const Shape& batch, const Shape& shape, DType dtype) {
+/// The gap after each row, if BLAS can write `layout` as it writes C order.
+std::optional<std::int64_t> row_padding(const Layout& layout) {
+  const std::int64_t columns = layout.shape.back();
+  const Shape tall = {element_count(layout.shape) / columns, columns};
+  const auto strides = reshaped_strides(layout, tall);
+  const auto described = strides ? describe({tall, *strides}, {}) : std::nullopt;
+  if (!described || described->transposed) return std::nullopt;
+  return described->leading - columns;
+}
+
+/// Updates `result`, which has a `row_padding`. One that `is_new` comes straight from `allocate`.
+void run_product(const Array& left, const Array& right, const Scaling& scaling, const Array& result, bool is_new) {
   MatrixProduct product;
-  product.dtype = is_half(dtype) && !engine::backend_for(left.device()).multiplies(dtype) ? float32 : dtype;
-  check_shape(operation, shape, product.dtype);
-  product.batch = batch;
+  product.dtype = result.dtype();
+  product.batch = batch_part(result.shape());
   product.rows = left.shape(-2);
   product.inner = left.shape(-1);
   product.columns = right.shape(-1);
-  const std::array inputs = {prepare(left, product.dtype, batch, product.left),
-                             prepare(right, product.dtype, batch, product.right)};
+  product.result_padding = is_new ? 0 : row_padding(engine::layout(result)).value_or(0);
+  product.alpha = scaling.alpha;
+  product.beta = scaling.beta;
+  const auto apart = [&](const Array& x) {
+    const bool overlaps = !is_new && (engine::same_storage(x, result) || may_share_memory(x, result));
+    return overlaps ? copy(without_repeats(x)) : x;
+  };
+  const std::array inputs = {prepare(apart(left), product.dtype, product.batch, product.left),
+                             prepare(apart(right), product.dtype, product.batch, product.right)};
   fold_batch(product, engine::layout(inputs[0]));
 
-  Array result = engine::allocate(shape, c_strides(shape), product.dtype, left.device());
   std::int64_t cost = 0;
   if (__builtin_mul_overflow(result.size(), product.inner, &cost)) cost = std::numeric_limits<std::int64_t>::max();
-  engine::run_kernel(operation, inputs, result, cost,
-                     [&](Backend& backend, std::span<const void* const> data, void* out) {
-                       product.left.data = data[0];
-                       product.right.data = data[1];
-                       product.result = out;
-                       backend.multiply(product);
-                     });
-  return convert(operation, std::move(result), dtype);
+  const auto body = [&](Backend& backend, std::span<const void* const> data, void* out) {
+    product.left.data = data[0];
+    product.right.data = data[1];
+    product.result = out;
+    backend.multiply(product);
+  };
+  if (is_new) return engine::run_kernel(operation, inputs, result, cost, body);
+  engine::run_kernel_in_place(operation, inputs, result, cost, body);
 }
 
 /// Sums `left[..., :, :, None] * right[..., None, :, :]` over the inner axis, in one kernel with no temporary.
@@ -135,31 +153,63 @@ Array multiply_fused(const Array& left, const Array& right, const Shape& shape, 
 
 }  // namespace
 
-Array matmul(const Array& x1, const Array& x2) {
+Shape ops::product_shape(const Array& x1, const Array& x2) {
   const auto refuse = [&](std::string_view reason) {
     fail<ValueError>("matmul: cannot multiply shapes {} and {}: {}", x1.shape(), x2.shape(), reason);
   };
   if (x1.ndim() == 0 || x2.ndim() == 0) refuse("each needs at least one axis");
   check_same_device(operation, x1.device(), x2.device());
-  const Array left = x1.ndim() == 1 ? with_axes(x1, axis_bit(0)) : x1;
-  const Array right = x2.ndim() == 1 ? with_axes(x2, axis_bit(1)) : x2;
-  if (left.shape(-1) != right.shape(-2)) refuse("the inner lengths differ");
-  Shape batch = batch_part(left.shape());
-  if (!broadcast_with(batch, batch_part(right.shape()))) refuse("the batch axes do not broadcast");
+  if (x1.shape(-1) != x2.shape(x2.ndim() == 1 ? -1 : -2)) refuse("the inner lengths differ");
+  Shape shape = x1.ndim() > 1 ? batch_part(x1.shape()) : Shape();
+  if (x2.ndim() > 2 && !broadcast_with(shape, batch_part(x2.shape()))) refuse("the batch axes do not broadcast");
+  if (x1.ndim() > 1) shape.push_back(x1.shape(-2));
+  if (x2.ndim() > 1) shape.push_back(x2.shape(-1));
+  check_shape(operation, shape, promote_types(x1.dtype(), x2.dtype()));
+  return shape;
+}
 
-  Shape shape = batch;
-  if (x1.ndim() > 1) shape.push_back(left.shape(-2));
-  if (x2.ndim() > 1) shape.push_back(right.shape(-1));
+bool ops::suits_blas(const Array& left, const Array& right) {
+  if (left.size() == 0 || right.size() == 0 || is_exact(promote_types(left.dtype(), right.dtype()))) return false;
+  // Dot products are bound by memory, so those large enough to be deferred gain more from fusing than from BLAS.
+  return left.shape(-2) > 1 || right.shape(-1) > 1 ||
+         std::max(left.size(), right.size()) <= engine::backend_for(left.device()).immediate_limit();
+}
+
+Array ops::multiply_by_blas(const Array& left, const Array& right, DType dtype, const Scaling& scaling,
+                            const std::optional<Array>& out) {
+  const DType working = is_half(dtype) && !engine::backend_for(left.device()).multiplies(dtype) ? float32 : dtype;
+  if (out && out->dtype() == working) {
+    if (row_padding(engine::layout(*out))) {
+      run_product(left, right, scaling, *out, /*is_new=*/false);
+      return *out;
+    }
+    if (const Array transposed = matrix_transpose(*out); row_padding(engine::layout(transposed))) {
+      run_product(matrix_transpose(right), matrix_transpose(left), scaling, transposed, /*is_new=*/false);
+      return *out;
+    }
+  }
+  const Shape shape = product_shape(left, right);
+  check_shape(operation, shape, working);
+  const bool is_new = !out || scaling.beta == 0.0;
+  Array result = is_new ? engine::allocate(shape, c_strides(shape), working, left.device())
+                        : engine::cast(*out, working, c_strides(shape));
+  run_product(left, right, scaling, result, is_new);
+  if (!out) return convert(operation, std::move(result), dtype);
+  copyto(*out, result);
+  return *out;
+}
+
+Array matmul(const Array& x1, const Array& x2) {
+  const Shape shape = product_shape(x1, x2);
   const DType dtype = promote_types(x1.dtype(), x2.dtype());
-  check_shape(operation, shape, dtype);
-  if (left.size() == 0 || right.size() == 0) {
+  if (x1.size() == 0 || x2.size() == 0) {
     return engine::fill(shape, c_strides(shape), Scalar(0).astype(dtype), x1.device());
   }
-  // Dot products are bound by memory, so those large enough to be deferred gain more from fusing than from BLAS.
-  const bool fuses = left.shape(-2) == 1 && right.shape(-1) == 1 &&
-                     std::max(left.size(), right.size()) > engine::backend_for(x1.device()).immediate_limit();
-  if (is_exact(dtype) || fuses) return multiply_fused(left, right, shape, dtype);
-  return multiply_by_backend(left, right, batch, shape, dtype);
+  const Array left = x1.ndim() == 1 ? with_axes(x1, axis_bit(0)) : x1;
+  const Array right = x2.ndim() == 1 ? with_axes(x2, axis_bit(1)) : x2;
+  if (!suits_blas(left, right)) return multiply_fused(left, right, shape, dtype);
+  const Array product = multiply_by_blas(left, right, dtype);
+  return product.shape() == shape ? product : reshape(product, shape);
 }
 
 }  // namespace strida

@@ -10,6 +10,7 @@ add_executable(strida_tests
   elementwise_test.cpp
   indexing_test.cpp
   interop_test.cpp
+  linalg_test.cpp
   manipulation_test.cpp
   npy_test.cpp
   print_test.cpp

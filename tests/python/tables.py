@@ -69,7 +69,7 @@ def check_error(source, inputs, ours=None):
     with warnings.catch_warnings(action="ignore"), pytest.raises(Exception) as theirs:
         evaluate(source, np, inputs)
     builtin = next(base for base in theirs.type.__mro__ if base.__module__ == "builtins")
-    name = re.match(r"xp\.(\w+)", source)[1]
+    name = re.match(r"xp\.(?:linalg\.)?(\w+)", source)[1]
     with pytest.raises(ours or builtin, match=f"^{name}: ") as raised:
         evaluate(source, strida, inputs)
     assert isinstance(raised.value, strida.Error)

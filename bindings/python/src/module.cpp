@@ -23,6 +23,8 @@ NB_MODULE(_core, module) {
   bind_shapes(module);
   bind_statistics(module);
   bind_contractions(module);
+  bind_blas(module);
+  bind_linalg(module);
   bind_reductions(module);
   bind_scans(module);
   bind_elementwise(module);

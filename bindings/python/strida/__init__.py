@@ -35,6 +35,7 @@ from strida import _core, _inspection, _numpy_dispatch
 from strida import cuda as cuda
 from strida import distance as distance
 from strida import exceptions as exceptions
+from strida import linalg as linalg
 from strida import nn as nn
 from strida._borrow import borrow as borrow
 from strida._core import *  # noqa: F403

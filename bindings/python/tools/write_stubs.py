@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from strida import _core, distance, nn
+from strida import _core, distance, linalg, nn
 
 PACKAGE = Path(__file__).parents[1] / "strida"
 MARKER = "# Everything below is written by bindings/python/tools/write_stubs.py.\n"
@@ -49,6 +49,7 @@ def main() -> int:
     stubs = {
         "_core.pyi": [*declare_members(_core.Array, "    "), *declare_members(_core, "")],
         "distance.pyi": [*declare_members(distance, "")],
+        "linalg.pyi": [*declare_members(linalg, "")],
         "nn.pyi": [*declare_members(nn, "")],
     }
     for name, lines in stubs.items():

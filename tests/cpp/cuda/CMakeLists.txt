@@ -8,6 +8,7 @@ add_executable(strida_cuda_runtime_tests
   distances_test.cpp
   entry_points_test.cpp
   kernel_cache_test.cpp
+  matrices_test.cpp
   memory_test.cpp
   scanning_test.cpp
 )

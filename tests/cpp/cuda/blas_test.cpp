@@ -28,7 +28,6 @@ Status gemm_batched(Handle /*handle*/, int a_form, int b_form, Size m, Size n, S
   EXPECT_GE(ldb, b_form == constants::blas_as_is ? k : n);
   EXPECT_GE(ldc, m);
   EXPECT_TRUE(a_step >= 0 && b_step >= 0);
-  EXPECT_TRUE(*static_cast<const double*>(alpha) == 1 && *static_cast<const double*>(beta) == 0);
   for (Size index = 0; index < count * m * n; ++index) {
     const Size batch = index / (m * n);
     const Size i = index / n % m;
@@ -38,7 +37,8 @@ Status gemm_batched(Handle /*handle*/, int a_form, int b_form, Size m, Size n, S
       sum += at(static_cast<const double*>(a) + (batch * a_step), a_form, lda, i, p) *
              at(static_cast<const double*>(b) + (batch * b_step), b_form, ldb, p, j);
     }
-    static_cast<double*>(c)[(batch * c_step) + i + (j * ldc)] = sum;
+    double& out = static_cast<double*>(c)[(batch * c_step) + i + (j * ldc)];
+    out = (*static_cast<const double*>(alpha) * sum) + (*static_cast<const double*>(beta) * out);
   }
   return 0;
 }
@@ -58,10 +58,11 @@ CublasApi plain_blas() {
   };
   api.gemv_float64 = [](Handle handle, int form, Size m, Size n, const void* alpha, const void* a, Size lda,
                         const void* x, Size x_step, const void* beta, void* y, Size y_step) {
-    EXPECT_EQ(y_step, 1);
-    if (form == constants::blas_transpose) std::swap(m, n);
-    return gemm_batched(handle, form, constants::blas_transpose, m, 1, n, alpha, a, 0, lda, 0, x, 0, x_step, 0, beta, y,
-                        0, m, 0, 1, 0, 0);
+    const bool transposed = form == constants::blas_transpose;
+    if (transposed) std::swap(m, n);
+    // As a row times a matrix, so that both steps are leading dimensions.
+    return gemm_batched(handle, constants::blas_as_is, transposed ? constants::blas_as_is : constants::blas_transpose,
+                        1, m, n, alpha, x, 0, x_step, 0, a, 0, lda, 0, beta, y, 0, y_step, 0, 1, 0, 0);
   };
   return api;
 }
@@ -78,7 +79,9 @@ double element(const MatrixOperand& operand, const Shape& batch, Size position, 
 int calls_to_multiply(MatrixProduct product) {
   std::vector<double> memory(4000);
   std::iota(memory.begin(), memory.end(), 1.0);
-  std::vector<double> result(element_count(product.batch) * product.rows * product.columns, -1);
+  const Size leading = product.columns + product.result_padding;
+  std::vector<double> result(element_count(product.batch) * product.rows * leading, -1);
+  std::vector<double> expected = result;
   product.dtype = float64;
   product.left.data = &memory[1000];
   product.right.data = &memory[2500];
@@ -86,12 +89,14 @@ int calls_to_multiply(MatrixProduct product) {
   calls = 0;
   Blas().multiply(plain_blas(), product);
 
-  std::vector<double> expected(result.size());
   for (Size index = 0; index < std::ssize(expected); ++index) {
-    const Size position = index / (product.rows * product.columns);
+    if (index % leading >= product.columns) continue;
+    const Size position = index / (product.rows * leading);
+    expected[index] *= product.beta.real();
     for (Size p = 0; p < product.inner; ++p) {
-      expected[index] += element(product.left, product.batch, position, index / product.columns % product.rows, p) *
-                         element(product.right, product.batch, position, p, index % product.columns);
+      expected[index] += product.alpha.real() *
+                         element(product.left, product.batch, position, index / leading % product.rows, p) *
+                         element(product.right, product.batch, position, p, index % leading);
     }
   }
   EXPECT_EQ(result, expected);
@@ -109,6 +114,10 @@ TEST(Blas, EveryShapeAndLayoutOfOneProduct) {
     const Size padding = bit(3) ? 2 : 0;
     product.left = {nullptr, bit(4), (bit(4) ? product.rows : product.inner) + padding, {}};
     product.right = {nullptr, bit(5), (bit(5) ? product.inner : product.columns) + padding, {}};
+    EXPECT_EQ(calls_to_multiply(product), 1);
+    product.result_padding = padding;
+    product.alpha = 2;
+    product.beta = 3;
     EXPECT_EQ(calls_to_multiply(product), 1);
   }
 }

@@ -92,6 +92,29 @@ TEST(EntryPoints, PoolPropertiesMatchTheHeaders) {
 
 }  // namespace
 }  // namespace strida::cuda
+
+#if __has_include(<cusolverDn.h>)
+#include <cusolverDn.h>
+
+#include "cuda/solver_entry_points.hpp"
+
+namespace strida::cuda {
+namespace {
+
+TEST(EntryPoints, CusolverMatchesTheHeaders) {
+  using namespace constants;
+  static_assert(solver_allocation_failed == CUSOLVER_STATUS_ALLOC_FAILED);
+  static_assert(solver_values_only == CUSOLVER_EIG_MODE_NOVECTOR && solver_with_vectors == CUSOLVER_EIG_MODE_VECTOR);
+  static_assert(blas_lower == CUBLAS_FILL_MODE_LOWER);
+  STRIDA_CUSOLVER_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
+#if CUSOLVER_VERSION >= 11701
+  STRIDA_RECENT_CUSOLVER_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
+#endif
+}
+
+}  // namespace
+}  // namespace strida::cuda
+#endif
 #else
 TEST(EntryPoints, MatchTheHeaders) { GTEST_SKIP() << "the CUDA toolkit's headers are not installed"; }
 #endif
