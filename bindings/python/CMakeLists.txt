@@ -21,6 +21,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/interpreter.cpp
   src/linalg.cpp
   src/manipulation.cpp
+  src/mathematics.cpp
   src/module.cpp
   src/nn.cpp
   src/numpy_bridge.cpp
@@ -28,8 +29,10 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/reductions.cpp
   src/scans.cpp
   src/shapes.cpp
+  src/special.cpp
   src/statistics.cpp
   src/subscripts.cpp
+  src/summaries.cpp
 )
 target_link_libraries(strida_extension PRIVATE strida_objects strida_options Python::NumPy)
 set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS STRIDA_VERSION="${PROJECT_VERSION}")

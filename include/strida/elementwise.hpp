@@ -18,34 +18,60 @@ STRIDA_API Array subtract(Operand x1, Operand x2);
 STRIDA_API Array multiply(Operand x1, Operand x2);
 /// The quotient `x1 / x2`, in floating point even for integers.
 STRIDA_API Array divide(Operand x1, Operand x2);
+/// The quotient `x1 / x2`, or 0 where `x2` is 0.
+STRIDA_API Array divide_no_nan(Operand x1, Operand x2);
 /// The quotient rounded down; an integer divided by zero gives 0.
 STRIDA_API Array floor_divide(Operand x1, Operand x2);
 /// The remainder of `floor_divide`, which has the sign of `x2`.
 STRIDA_API Array remainder(Operand x1, Operand x2);
 /// The remainder of division rounded towards zero, which has the sign of `x1`.
 STRIDA_API Array fmod(Operand x1, Operand x2);
+/// The quotient rounded towards zero, which goes with `fmod`; an integer divided by zero gives 0.
+STRIDA_API Array trunc_divide(Operand x1, Operand x2);
+/// `x1` less the nearest multiple of `x2`, with ties going to the even multiple.
+STRIDA_API Array ieee_remainder(Operand x1, Operand x2);
+/// The greatest common divisor of two integers.
+STRIDA_API Array gcd(Operand x1, Operand x2);
+/// The least common multiple of two integers.
+STRIDA_API Array lcm(Operand x1, Operand x2);
 /// `x1` raised to the power `x2`; an integer takes no negative integer exponent.
 STRIDA_API Array pow(Operand x1, Operand x2);
+/// `x1` raised to the power `x2`, in float64 or complex128.
+STRIDA_API Array float_power(Operand x1, Operand x2);
 /// The negation `-x`.
 STRIDA_API Array negative(Operand x);
 /// A copy of a numeric array: `+x`.
 STRIDA_API Array positive(Operand x);
 /// The absolute value, or the modulus of a complex number.
 STRIDA_API Array abs(Operand x);
+/// The absolute value of a real number, in floating point.
+STRIDA_API Array fabs(Operand x);
 /// -1, 0 or 1 by sign, or `x / abs(x)` for a complex number.
 STRIDA_API Array sign(Operand x);
+/// 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
+STRIDA_API Array heaviside(Operand x1, Operand x2);
 /// The square `x * x`.
 STRIDA_API Array square(Operand x);
 /// The reciprocal `1 / x`, in the dtype of `x`.
 STRIDA_API Array reciprocal(Operand x);
 /// The principal square root.
 STRIDA_API Array sqrt(Operand x);
-/// The real cube root.
+/// The reciprocal of the square root.
+STRIDA_API Array rsqrt(Operand x);
+/// The real cube root, or the principal one of a complex number.
 STRIDA_API Array cbrt(Operand x);
 /// `sqrt(x1 * x1 + x2 * x2)`, without needless overflow.
 STRIDA_API Array hypot(Operand x1, Operand x2);
 /// The magnitude of `x1` with the sign of `x2`.
 STRIDA_API Array copysign(Operand x1, Operand x2);
+/// `x1` times 2 to the power of the integer `x2`.
+STRIDA_API Array ldexp(Operand x1, Operand x2);
+/// The next floating-point number after `x1` in the direction of `x2`.
+STRIDA_API Array nextafter(Operand x1, Operand x2);
+/// The step from `x` to the next floating-point number.
+STRIDA_API Array spacing(Operand x);
+/// `abs(x1 - x2) / (abs(x1) + abs(x2))`, or 0 where the two are equal.
+STRIDA_API Array relative_error(Operand x1, Operand x2);
 
 // Rounding
 
@@ -59,6 +85,8 @@ STRIDA_API Array trunc(Operand x);
 STRIDA_API Array rint(Operand x);
 /// The nearest whole number, with ties going to the even one; integers stay integers.
 STRIDA_API Array round(Operand x);
+/// The nearest whole number, with ties going away from zero; integers stay integers.
+STRIDA_API Array round_half_away(Operand x);
 
 // Exponentials and logarithms
 
@@ -76,6 +104,10 @@ STRIDA_API Array log2(Operand x);
 STRIDA_API Array log10(Operand x);
 /// `log(1 + x)`, accurate near zero.
 STRIDA_API Array log1p(Operand x);
+/// `log(exp(x1) + exp(x2))`, without overflow.
+STRIDA_API Array logaddexp(Operand x1, Operand x2);
+/// `log2(exp2(x1) + exp2(x2))`, without overflow.
+STRIDA_API Array logaddexp2(Operand x1, Operand x2);
 
 // Trigonometry
 
@@ -105,6 +137,16 @@ STRIDA_API Array asinh(Operand x);
 STRIDA_API Array acosh(Operand x);
 /// The inverse hyperbolic tangent.
 STRIDA_API Array atanh(Operand x);
+/// The angle `x`, converted from degrees to radians.
+STRIDA_API Array deg2rad(Operand x);
+/// The angle `x`, converted from radians to degrees.
+STRIDA_API Array rad2deg(Operand x);
+/// `sin(pi * x) / (pi * x)`, and 1 at zero.
+STRIDA_API Array sinc(Operand x);
+/// `sin(x) / x`, and 1 at zero.
+STRIDA_API Array sinc_unnormalized(Operand x);
+/// The modified Bessel function of the first kind, of order 0.
+STRIDA_API Array i0(Operand x);
 
 // Complex numbers
 
@@ -144,6 +186,14 @@ STRIDA_API Array greater_equal(Operand x1, Operand x2);
 STRIDA_API Array maximum(Operand x1, Operand x2);
 /// The smaller of the two, or NaN if either is NaN.
 STRIDA_API Array minimum(Operand x1, Operand x2);
+/// The larger of the two, or the other if one is NaN.
+STRIDA_API Array fmax(Operand x1, Operand x2);
+/// The smaller of the two, or the other if one is NaN.
+STRIDA_API Array fmin(Operand x1, Operand x2);
+/// The one of larger magnitude, with its sign: `x2` in a tie, and NaN if either is NaN.
+STRIDA_API Array maxmag(Operand x1, Operand x2);
+/// The one of smaller magnitude, with its sign: `x2` in a tie, and NaN if either is NaN.
+STRIDA_API Array minmag(Operand x1, Operand x2);
 /// `x` limited to the interval from `min` to `max`.
 STRIDA_API Array clip(Operand x, Operand min, Operand max);
 /// `x1` where `condition` is true, and `x2` elsewhere.
@@ -171,6 +221,12 @@ STRIDA_API Array bitwise_xor(Operand x1, Operand x2);
 STRIDA_API Array bitwise_left_shift(Operand x1, Operand x2);
 /// The bits of `x1` moved `x2` places to the right, keeping its sign.
 STRIDA_API Array bitwise_right_shift(Operand x1, Operand x2);
+/// How many bits are set in `abs(x)`, as uint8.
+STRIDA_API Array bitwise_count(Operand x);
+/// The bits of `x1` rotated `x2` places to the left, in the dtype of `x1`.
+STRIDA_API Array rotl(Operand x1, Operand x2);
+/// The bits of `x1` rotated `x2` places to the right, in the dtype of `x1`.
+STRIDA_API Array rotr(Operand x1, Operand x2);
 
 struct ClipOptions {
   std::optional<Operand> min = std::nullopt;

@@ -19,6 +19,7 @@ set(kernel_sources
   kernels/random.cpp
   kernels/reducers.cpp
   kernels/scalar.cpp
+  kernels/special.cpp
   kernels/sums.cpp
 )
 target_sources(strida_objects PRIVATE

@@ -15,6 +15,7 @@ KernelTable make_kernel_table() {
   add_random(table);
   add_reducers(table);
   add_scalar(table);
+  add_special(table);
   add_sums(table);
   return table;
 }

@@ -137,6 +137,7 @@ void add_pairs(KernelTable& table);
 void add_random(KernelTable& table);
 void add_reducers(KernelTable& table);
 void add_scalar(KernelTable& table);
+void add_special(KernelTable& table);
 void add_sums(KernelTable& table);
 
 }  // namespace strida::cpu

@@ -15,12 +15,19 @@ constexpr int max_inlined_routines = 24;
 bool is_long_routine(const Program& program, const Instruction& step) {
   if (step.opcode != Opcode::Apply) return false;
   using enum Primitive;
-  constexpr std::array always = {Sin, Cos, Tan, Pow, Fmod, Remainder, FloorDivide};
+  constexpr std::array always = {Sin,           Cos,   Tan,    Pow,     Fmod,  Remainder, FloorDivide,
+                                 IeeeRemainder, Erfcx, ErfInv, ErfcInv, Gamma, LogGamma};
   constexpr std::array on_complex = {Sqrt, Exp,  Exp2, Expm1, Log,  Log2,  Log10, Log1p, Asin,
                                      Acos, Atan, Sinh, Cosh,  Tanh, Asinh, Acosh, Atanh, Divide};
   return std::ranges::find(always, step.primitive) != always.end() ||
          (is_complex(program.instructions[step.args[0]].dtype) &&
           std::ranges::find(on_complex, step.primitive) != on_complex.end());
+}
+
+bool has_special_rule(Primitive primitive) {
+  using enum Primitive;
+  constexpr std::array special = {Digamma, BesselI0, BetaLn, GammaInc, GammaIncC, BetaInc};
+  return std::ranges::find(special, primitive) != special.end();
 }
 
 }  // namespace
@@ -166,6 +173,9 @@ std::string kernel_source(const Program& program, const Schedule& schedule) {
   for (const std::string_view file : {"scalar_rules.hpp", "types.cuh", "real.cuh"}) text += prelude_file(file);
   if (std::ranges::any_of(program.instructions, [](const Instruction& step) { return is_complex(step.dtype); })) {
     text += prelude_file("complex.cuh");
+  }
+  if (applies_any(program, has_special_rule)) {
+    for (const std::string_view file : {"special_rules.hpp", "special.cuh"}) text += prelude_file(file);
   }
   for (const std::string_view file : {"memory.cuh", "packs.cuh"}) text += prelude_file(file);
   if (applies_any(program, is_draw)) text.append(prelude_file("random_rules.hpp")).append(prelude_file("random.cuh"));

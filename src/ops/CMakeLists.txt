@@ -15,6 +15,7 @@ target_sources(strida_objects PRIVATE
   einsum.cpp
   elementwise.cpp
   factorisations.cpp
+  formulas.cpp
   grids.cpp
   indexing.cpp
   joining.cpp
@@ -23,6 +24,7 @@ target_sources(strida_objects PRIVATE
   linalg_products.cpp
   linalg_solving.cpp
   manipulation.cpp
+  mathematics.cpp
   nan_reductions.cpp
   nn.cpp
   number_text.cpp
@@ -34,8 +36,10 @@ target_sources(strida_objects PRIVATE
   scalar.cpp
   scans.cpp
   selection.cpp
+  special.cpp
   stacking.cpp
   statistics.cpp
+  summaries.cpp
   ufunc.cpp
   views.cpp
 )

@@ -7,6 +7,7 @@
 #include "engine/engine.hpp"
 #include "strida/conversion.hpp"
 #include "strida/indexing.hpp"
+#include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
 
@@ -50,6 +51,15 @@ Array sliced(const Array& x, std::size_t axis, std::int64_t start, std::int64_t 
   std::vector<Index> subscript(axis + 1, whole);
   subscript.back() = Slice{start, stop};
   return index(x, subscript);
+}
+
+Array stretched(const Array& x, const Shape& shape, std::size_t axis) {
+  Shape target;
+  for (std::size_t position = 0; position < shape.size(); ++position) {
+    target.push_back(position == axis ? shape[axis] : 1);
+  }
+  target = broadcast_shapes(target, x.shape());
+  return target == x.shape() ? x : broadcast_to(x, target);
 }
 
 std::int64_t add_lengths(std::string_view name, std::int64_t a, std::int64_t b) {

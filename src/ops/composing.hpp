@@ -19,6 +19,9 @@ namespace strida::ops {
 /// The view that slices one axis of `x`, as Python's `start:stop` does.
 Array sliced(const Array& x, std::size_t axis, std::int64_t start, std::int64_t stop);
 
+/// `x` with the rank of `shape` and its length along `axis`. Other axes stay short, so no norm is computed twice.
+Array stretched(const Array& x, const Shape& shape, std::size_t axis);
+
 /// Sum and product of lengths, which throw ValueError if they overflow.
 std::int64_t add_lengths(std::string_view name, std::int64_t a, std::int64_t b);
 std::int64_t multiply_lengths(std::string_view name, std::int64_t a, std::int64_t b);

@@ -55,16 +55,6 @@ Array measure(std::string_view name, Metric metric, const Array& u, const Array&
   }
 }
 
-/// `x` with the rank of `shape` and its length along `axis`. Other axes stay short, so no norm is computed twice.
-Array stretched(const Array& x, const Shape& shape, std::size_t axis) {
-  Shape target;
-  for (std::size_t position = 0; position < shape.size(); ++position) {
-    target.push_back(position == axis ? shape[axis] : 1);
-  }
-  target = broadcast_shapes(target, x.shape());
-  return target == x.shape() ? x : broadcast_to(x, target);
-}
-
 Array paired(std::string_view name, Metric metric, const Array& u, const Array& v, const PairedOptions& options) try {
   const DType dtype = result_dtype(name, u, v);
   const Shape shape = broadcast_shapes(u.shape(), v.shape());

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/bodies.hpp"
 #include "ops/checks.hpp"
 #include "ops/promotion.hpp"
 #include "ops/ufunc.hpp"
@@ -19,12 +20,6 @@ namespace {
 
 using detail::UfuncRow;
 using enum Primitive;
-
-template <Primitive P>
-Array primitive(const Call& call) {
-  if (!accepts(P, call.dtype)) fail<TypeError>("{}: not defined for {}", call.name, call.dtype);
-  return engine::apply(P, call.operands, call.shape, call.device);
-}
 
 /// A copy of the first operand.
 Array identity(const Call& call) {
@@ -242,14 +237,6 @@ Array clip(Operand x, const ClipOptions& options) {
 
 // The qualified names make a row that has no declaration in the public header an error.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header has NumPy's names
-#define STRIDA_FUNCTION_1(name) \
-  strida::Array strida::name(Operand x) { return ops::evaluate(ops::rows::name, {&x, 1}); }
-#define STRIDA_FUNCTION_2(name) \
-  strida::Array strida::name(Operand x1, Operand x2) { return ops::evaluate(ops::rows::name, std::array{x1, x2}); }
-#define STRIDA_FUNCTION_3(name)                                    \
-  strida::Array strida::name(Operand x1, Operand x2, Operand x3) { \
-    return ops::evaluate(ops::rows::name, std::array{x1, x2, x3}); \
-  }
-#define STRIDA_UFUNC(name, arity, promotion, body, doc) STRIDA_FUNCTION_##arity(name)
+#define STRIDA_UFUNC(name, arity, promotion, body, doc) STRIDA_FUNCTION_##arity(strida::name, ops::rows::name)
 #include "ops/elementwise.def"
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,11 +1,15 @@
 // Activation functions, as expressions arranged so that no step overflows or cancels.
 #include "strida/nn.hpp"
 
+#include <cmath>
+#include <numbers>
+
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "strida/conversion.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
+#include "strida/special.hpp"
 
 namespace strida::nn {
 
@@ -41,13 +45,15 @@ Array below_peak(const Array& x, const Axes& axes) {
 
 }  // namespace
 
-Array relu(const Array& x) {
+Array relu(const Array& x, const ReluOptions& options) {
   check_real("relu", x.dtype());
+  if (options.cutoff != 0) return maximum(x, options.cutoff);
   return maximum(x, false);  // Unlike 0, `false` promotes no dtype.
 }
 
-Array relu6(const Array& x) {
+Array relu6(const Array& x, const ReluOptions& options) {
   check_real("relu6", x.dtype());
+  if (options.cutoff != 0) return clip(x, options.cutoff, 6);
   return x.dtype() == bool_ ? copy(x) : clip(x, 0, 6);
 }
 
@@ -76,6 +82,23 @@ Array logsigmoid(const Array& x) {
 
 Array silu(const Array& x) {
   return activate("silu", x, [](const Array& value) { return gated(value, logistic(value)); });
+}
+
+Array gelu(const Array& x, const GeluOptions& options) {
+  return activate("gelu", x, [&](const Array& value) {
+    switch (options.approximate) {
+      case GeluApproximation::None:
+        return gated(value, special::ndtr(value));
+      case GeluApproximation::Tanh: {
+        // `(1 + tanh(t)) / 2` is the logistic function of `2 t`, which does not cancel in the lower tail.
+        constexpr double scale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+        return gated(value, logistic(value * (scale + scale * 0.044715 * square(value))));
+      }
+      case GeluApproximation::Sigmoid:
+        return gated(value, logistic(1.702 * value));
+    }
+    fail<ValueError>("gelu: {} is not an approximation", static_cast<int>(options.approximate));
+  });
 }
 
 Array softplus(const Array& x, const SoftplusOptions& options) {
@@ -107,8 +130,29 @@ Array hardtanh(const Array& x, const HardtanhOptions& options) {
   return activate("hardtanh", x, [&](const Array& value) { return clip(value, options.min_val, options.max_val); });
 }
 
-Array hardsigmoid(const Array& x) {
-  return activate("hardsigmoid", x, [](const Array& value) { return relu6(value + 3) / 6; });
+Array hardsigmoid(const Array& x, const HardsigmoidOptions& options) {
+  const double width = 1 / options.slope;
+  if (!(width > 0) || std::isinf(width))
+    fail<ValueError>("hardsigmoid: the slope must be positive and finite, got {}", options.slope);
+  // Adding first is exact near the lower corner, where the result is small.
+  return activate("hardsigmoid", x, [&](const Array& value) { return clip(value + width / 2, 0, width) / width; });
+}
+
+Array scaled_tanh(const Array& x, const ScaledTanhOptions& options) {
+  return activate("scaled_tanh", x, [&](const Array& value) { return options.a * tanh(options.b * value); });
+}
+
+Array rational_tanh(const Array& x) {
+  return activate("rational_tanh", x, [](const Array& value) {
+    // `1 - 1 / (1 + excess)`, without the cancellation near zero. Beyond the bound it rounds to one, even in float64.
+    const Array size = minimum(abs(value) * (2.0 / 3), 1e5);
+    const Array excess = size + square(size) * (1 + 1.41645 * square(size));
+    return copysign(1.7159 * (excess / (1 + excess)), value);
+  });
+}
+
+Array rectified_tanh(const Array& x) {
+  return activate("rectified_tanh", x, [](const Array& value) { return tanh(relu(value)); });
 }
 
 Array softmax(const Array& x, const SoftmaxOptions& options) {
@@ -122,6 +166,19 @@ Array log_softmax(const Array& x, const SoftmaxOptions& options) {
   return activate("log_softmax", x, [&](const Array& value) {
     const Array shifted = below_peak(value, options.axis);
     return shifted - log(sum(exp(shifted), {.axis = options.axis, .keepdims = true}));
+  });
+}
+
+Array poisson_nll_loss(const Array& input, const Array& target, const PoissonLossOptions& options) {
+  const std::string_view name = "poisson_nll_loss";
+  return activate(name, convert(name, input, promote_types(input.dtype(), target.dtype())), [&](const Array& value) {
+    const Array counts = convert(name, target, value.dtype());
+    Array loss = options.log_input ? exp(value) - counts * value : value - counts * log(value + options.eps);
+    if (options.full) {
+      loss = loss + where(counts > 1, counts * log(counts) - counts + 0.5 * log(2 * std::numbers::pi * counts), 0);
+    }
+    if (options.reduction == LossReduction::None) return loss;
+    return options.reduction == LossReduction::Sum ? sum(loss) : mean(loss);
   });
 }
 

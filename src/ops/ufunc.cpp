@@ -17,7 +17,7 @@ using detail::UfuncRow;
 
 DType operand_dtype(const UfuncRow& row, std::span<const Operand> operands, DType common) {
   if (row.promotion == Promotion::Truth) return bool_;
-  if (!is_exact(common)) return common;
+  if (!is_exact(common)) return row.promotion == Promotion::Single && is_half(common) ? float32 : common;
   switch (row.promotion) {
     case Promotion::NotBool:
       if (common == bool_) fail<TypeError>("{}: not defined for bool; use the logical functions or astype", row.name);
@@ -26,8 +26,9 @@ DType operand_dtype(const UfuncRow& row, std::span<const Operand> operands, DTyp
       return common == bool_ ? int8 : common;
     case Promotion::Division:
       return float64;
-    case Promotion::Inexact: {
-      DType dtype = float16;
+    case Promotion::Inexact:
+    case Promotion::Single: {
+      DType dtype = row.promotion == Promotion::Single ? float32 : float16;
       for (const Operand& operand : operands) {
         dtype = promote_types(dtype, is_weak(operand) ? common : own_dtype(operand));
       }

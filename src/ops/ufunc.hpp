@@ -17,6 +17,7 @@ enum class Promotion : std::uint8_t {
   NotBool,   // the same, but bool is an error
   Numeric,   // the same, but bool becomes int8
   Inexact,   // bool and integers become the smallest floating-point dtype that holds each operand
+  Single,    // the same, but never less than float32
   Division,  // bool and integers become float64
   Truth,     // bool
   Own,       // none: the body gets the operands as they were given

@@ -13,7 +13,9 @@ namespace strida::rules {
 using std::copysign;
 using std::fabs;
 using std::floor;
+using std::frexp;
 using std::hypot;
+using std::ldexp;
 inline float truncated_remainder(float a, float b) { return std::fmod(a, b); }
 inline double truncated_remainder(double a, double b) { return std::fmod(a, b); }
 #else
@@ -148,11 +150,12 @@ T remainder(T a, T b) {
   return rest;
 }
 
-/// The quotient that goes with `remainder`. An integer divisor of zero gives 0.
+/// The quotient that goes with `remainder`. An integer divisor of zero gives 0. An infinite dividend gives an infinity,
+/// as the Array API standard asks, and not NumPy's NaN.
 template <class T>
 T floor_divide(T a, T b) {
   if constexpr (is_float<T>) {
-    if (b == 0) return a / b;
+    if (b == 0 || is_inf(a)) return a / b;
     const T rest = truncated_remainder(a, b);
     T quotient = (a - rest) / b;
     if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
@@ -180,6 +183,34 @@ constexpr T integer_pow(T base, T exponent) {
     square *= square;
   }
   return static_cast<T>(result);
+}
+
+/// Never negative, but for the lowest value's magnitude, which wraps.
+template <class T>
+T gcd(T a, T b) {
+  const auto magnitude = [](T x) { return rules::sign(x) == static_cast<T>(-1) ? 0U - wrapping(x) : wrapping(x); };
+  auto divisor = magnitude(a);
+  for (auto rest = magnitude(b); rest != 0;) {
+    const auto next = divisor % rest;
+    divisor = rest;
+    rest = next;
+  }
+  return static_cast<T>(divisor);
+}
+
+/// The power of two that leaves a magnitude from 1/2 up to 1. Zero, infinities and NaN give 0.
+template <class T>
+T binary_exponent(T x) {
+  int power = 0;
+  if (is_finite(x)) frexp(x, &power);
+  return static_cast<T>(power);
+}
+
+/// `x * 2^power`, for a whole `power` of any size.
+template <class T>
+T times_power_of_two(T x, T power) {
+  constexpr T limit = 4096;
+  return ldexp(x, static_cast<int>(power > limit ? limit : power > -limit ? power : -limit));
 }
 
 /// A count that is negative, or not below the width, shifts every bit out.

@@ -16,6 +16,7 @@ add_executable(strida_tests
   print_test.cpp
   products_test.cpp
   reductions_test.cpp
+  special_test.cpp
   support.cpp
   types_test.cpp
 )

@@ -1,6 +1,8 @@
 // The elementwise functions: values, promotion, broadcasting and operators.
 #include <cmath>
 #include <map>
+#include <numbers>
+#include <set>
 #include <vector>
 
 #include "support.hpp"
@@ -31,6 +33,13 @@ const std::map<std::string_view, double (*)(double, double)>& references() {
       FORMULA(greater, x > y), FORMULA(greater_equal, x >= y), FORMULA(maximum, std::fmax(x, y)),
       FORMULA(minimum, std::fmin(x, y)), FORMULA(logical_not, x == 0), FORMULA(logical_and, x != 0 && y != 0),
       FORMULA(logical_or, x != 0 || y != 0), FORMULA(logical_xor, (x != 0) != (y != 0)),
+      UNARY(fabs), BINARY(fmax), BINARY(fmin), FORMULA(divide_no_nan, x / y), FORMULA(trunc_divide, std::trunc(x / y)),
+      FORMULA(ieee_remainder, std::remainder(x, y)), FORMULA(float_power, std::pow(x, y)),
+      FORMULA(heaviside, x == 0 ? y : x > 0), FORMULA(rsqrt, 1 / std::sqrt(x)), FORMULA(round_half_away, std::round(x)),
+      FORMULA(relative_error, std::abs(x - y) / (std::abs(x) + std::abs(y))), FORMULA(i0, std::cyl_bessel_i(0.0L, std::abs(x))),
+      FORMULA(maxmag, std::abs(x) > std::abs(y) ? x : y), FORMULA(minmag, std::abs(x) < std::abs(y) ? x : y),
+      FORMULA(deg2rad, x * std::numbers::pi / 180), FORMULA(rad2deg, x * 180 / std::numbers::pi),
+      FORMULA(sinc_unnormalized, x == 0 ? 1 : std::sin(x) / x),
   };
   // clang-format on
 #undef UNARY
@@ -42,8 +51,11 @@ const std::map<std::string_view, double (*)(double, double)>& references() {
 TEST_P(Elementwise, EveryRealFunctionAgreesWithTheHost) {
   const auto first = [](std::int64_t i) { return static_cast<double>(i % 41 - 20) / 8; };
   const auto second = [](std::int64_t i) { return static_cast<double>(i % 7) - 2.5; };
+  // These take integers, depend on the dtype, or have roots at which no relative error is small.
+  const std::set<std::string_view> elsewhere = {"gcd",       "lcm",     "rotl", "rotr",      "ldexp",
+                                                "nextafter", "spacing", "sinc", "logaddexp", "logaddexp2"};
   for (const Ufunc& ufunc : ufuncs()) {
-    if (ufunc.arity() == 3 || ufunc.name().starts_with("bitwise")) continue;
+    if (ufunc.arity() == 3 || ufunc.name().starts_with("bitwise") || elsewhere.contains(ufunc.name())) continue;
     ASSERT_TRUE(references().contains(ufunc.name())) << ufunc.name() << " needs a reference";
     const auto reference = references().at(ufunc.name());
     for (const auto& [dtype, tolerance] : {std::pair(float64, 2e-15), std::pair(float32, 6e-7)}) {
@@ -52,7 +64,8 @@ TEST_P(Elementwise, EveryRealFunctionAgreesWithTheHost) {
         const Array result = ufunc.arity() == 1 ? ufunc(x) : ufunc(x, tabulate(size, dtype, second));
         const Array expected = tabulate(size, result.dtype() == bool_ ? bool_ : dtype,
                                         [&](auto i) { return reference(first(i), second(i)); });
-        EXPECT_SAME(result, expected, tolerance) << ufunc.name() << ' ' << dtype << ' ' << size;
+        EXPECT_SAME(ufunc.name() == "float_power" ? result.astype(dtype) : result, expected, tolerance)
+            << ufunc.name() << ' ' << dtype << ' ' << size;
       }
     }
   }

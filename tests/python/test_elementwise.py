@@ -28,7 +28,12 @@ import strida
 
 pytestmark = pytest.mark.usefixtures("device")
 
-UFUNCS = {function.__name__: function for function in vars(strida).values() if isinstance(function, strida.ufunc)}
+# The others are in test_mathematics.py.
+UFUNCS = {
+    function.__name__: function
+    for function in vars(strida).values()
+    if isinstance(function, strida.ufunc) and isinstance(getattr(np, function.__name__, None), np.ufunc)
+}
 
 # The functions that are within 4 ULP, with the interval of their first operand to sample. The rest are exact on reals.
 ELEMENTARY = {
@@ -39,11 +44,14 @@ ELEMENTARY = {
     "log1p": (-1, 1e9),
     "acosh": (1, 1e9),
     "pow": (0, 100),
+    "float_power": (0, 100),
+    **dict.fromkeys(["deg2rad", "rad2deg"], (-1e9, 1e9)),
+    **dict.fromkeys(["logaddexp", "logaddexp2"], (1, 1e9)),
 }
 # On complex numbers these are made of several rounded steps.
 ROUNDED_ON_COMPLEX = {*ELEMENTARY, "abs", "divide", "multiply", "reciprocal", "sign", "sqrt", "square"}
 # NumPy's own result for two zeros of opposite sign depends on the processor.
-EITHER_ZERO = {"maximum", "minimum"}
+EITHER_ZERO = {"maximum", "minimum", "fmax", "fmin"}
 
 
 def edge_values(dtype):
@@ -72,6 +80,7 @@ def operands_for(name, dtype, size):
     if dtype.kind in "iuc" and name in (
         "reciprocal",
         "pow",
+        "float_power",
         "divide",
         "log",
         "log2",
@@ -92,9 +101,13 @@ def operands_for(name, dtype, size):
 def reference(name, operands):
     """NumPy's result. Where that rounds, it is computed in a wider type, so that only Strida's error is measured."""
     function = getattr(np, name)
-    if operands[0].dtype == BFLOAT16:
+    if name == "floor_divide" and operands[0].dtype.kind == "f":
+        return np.where(np.isinf(operands[0]), np.divide(*operands), function(*operands))  # As the standard says.
+    if operands[0].dtype == BFLOAT16 and name not in ("nextafter", "spacing"):
         result = reference(name, [operand.astype(np.float32) for operand in operands])
         return result.astype(BFLOAT16) if result.dtype == np.float32 else result
+    if name == "spacing":
+        operands = [np.where(operands[0] == 0, abs(operands[0]), operands[0])]  # ml_dtypes alone steps down from -0.
     result = function(*operands)
     if is_rounded(name, operands[0].dtype) and is_inexact(result.dtype):
         wide = np.clongdouble if operands[0].dtype.kind == "c" else np.longdouble
@@ -110,6 +123,8 @@ def is_rounded(name, dtype):
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 @pytest.mark.parametrize("name", UFUNCS)
 def test_values_and_dtype(name, dtype, sizes):
+    if (name, dtype.kind) == ("cbrt", "c"):
+        return  # NumPy has none: see test_mathematics.py.
     for size in sizes:
         operands = operands_for(name, dtype, size)
         arrays = [strida.asarray(operand) for operand in operands]
@@ -124,7 +139,9 @@ def test_values_and_dtype(name, dtype, sizes):
             assert_equal(actual, expected, signed_zeros=name not in EITHER_ZERO)
             continue
         # A complex power is exp(y * log(x)), whose error grows with the size of that product.
-        assert_close(actual, expected, epsilons=128 if (name, dtype.kind) == ("pow", "c") else 5)
+        epsilons = 128 if "pow" in name and dtype.kind == "c" else 5
+        # Near its root, `logaddexp` is a difference of numbers of about 1.
+        assert_close(actual, expected, epsilons, scale=name.startswith("logaddexp") / 4)
         if dtype.kind != "c":
             zeros = (expected == 0) & (host(actual) == 0)
             assert_equal(np.signbit(host(actual)[zeros]), np.signbit(expected[zeros]))
@@ -222,6 +239,7 @@ def test_promotion_functions():
 
 def test_bfloat16_promotion():
     x = strida.ones(3, strida.bfloat16)
+    assert_equal(x + ml_dtypes.bfloat16(2), np.full(3, 3, BFLOAT16))
     assert (x * 2.5).dtype == (x + 1).dtype == (x + strida.ones(3, "int8")).dtype == BFLOAT16
     assert (x + strida.ones(3, "float16")).dtype == (x + strida.ones(3, "float32")).dtype == np.float32
 

@@ -1,9 +1,12 @@
 """The activation functions, against their definitions in float64."""
 
+import functools
 import pydoc
 
+import mpmath
 import numpy as np
 import pytest
+import scipy.special
 from support import (
     FLOATS,
     LAYOUTS,
@@ -25,6 +28,20 @@ pytestmark = pytest.mark.usefixtures("device")
 inf, nan = np.inf, np.nan
 SCALE, ALPHA = 1.0507009873554805, 1.6732632423543773
 
+
+@functools.partial(np.vectorize, otypes=[float])
+@functools.cache
+def normal_distribution(x):
+    """SciPy's loses three digits in the tail."""
+    return float(mpmath.ncdf(x)) if -99 < x < -1 else scipy.special.ndtr(x)
+
+
+def rational_tanh(x):
+    v = np.abs(x.astype(np.longdouble)) * 2 / 3
+    excess = v + v**2 + 1.41645 * v**4
+    return (1.7159 * np.sign(x) * excess / (1 + excess)).astype(np.float64)
+
+
 # Each function's definition, and its limits at the two infinities.
 ELEMENTWISE = {
     "relu": (lambda x: np.maximum(x, 0), 0, inf),
@@ -40,6 +57,10 @@ ELEMENTWISE = {
     "mish": (lambda x: x * np.tanh(np.logaddexp(0, x)), 0, inf),
     "hardtanh": (lambda x: np.clip(x, -1, 1), -1, 1),
     "hardsigmoid": (lambda x: np.clip((x + 3) / 6, 0, 1), 0, 1),
+    "gelu": (lambda x: x * normal_distribution(x), 0, inf),
+    "scaled_tanh": (np.tanh, -1, 1),
+    "rational_tanh": (rational_tanh, -1.7159, 1.7159),
+    "rectified_tanh": (lambda x: np.maximum(np.tanh(x), 0), 0, 1),
 }
 ALONG_AXIS = {
     "softmax": lambda x, axis=-1: np.exp(x) / np.exp(x).sum(axis, keepdims=True),
@@ -54,7 +75,7 @@ def reference(formula, x, *arguments):
 
 
 def test_every_function_is_tested_and_documented():
-    assert sorted(FORMULAS) == nn.__all__
+    assert sorted([*FORMULAS, "poisson_nll_loss"]) == nn.__all__
     for name in nn.__all__:
         assert getattr(nn, name).__doc__.endswith(".")
     assert "logistic function" in pydoc.render_doc(nn)
@@ -72,7 +93,9 @@ def test_values_and_limits(name, dtype, sizes):
         expected = np.concatenate([reference(formula, x), np.array([lowest, highest, nan], dtype)])
         # A half type is rounded once, so it is within one step of the rounded reference.
         epsilons = 1 if dtype.itemsize == 2 else 6
-        assert_close(getattr(nn, name)(stored(np.concatenate([x, special]))), expected, epsilons)
+        # Where its gate is subnormal, and so has fewer digits, `gelu` multiplies it by up to 40.
+        scale = 8 * float(np.finfo(dtype).tiny) if name == "gelu" else 0
+        assert_close(getattr(nn, name)(stored(np.concatenate([x, special]))), expected, epsilons, scale)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +107,7 @@ def test_values_and_limits(name, dtype, sizes):
         ("softplus", {"beta": 2, "threshold": 3}, lambda x: np.where(x > 1.5, x, np.logaddexp(0, 2 * x) / 2)),
         ("softplus", {"beta": -4, "threshold": inf}, lambda x: np.logaddexp(0, -4 * x) / -4),
         ("hardtanh", {"min_val": -0.5, "max_val": 3}, lambda x: np.clip(x, -0.5, 3)),
+        ("scaled_tanh", {"a": 1.5, "b": -0.25}, lambda x: 1.5 * np.tanh(-0.25 * x)),
     ],
 )
 def test_options(name, options, formula):
@@ -92,6 +116,35 @@ def test_options(name, options, formula):
         expected = formula(x)
     assert_close(getattr(nn, name)(stored(x), **options), expected)
     assert_close(getattr(nn, name)(stored(x), *options.values()), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "formula"),
+    [
+        ("relu", {"cutoff": -1.5}, lambda x: np.maximum(x, -1.5)),
+        ("relu6", {"cutoff": 2}, lambda x: np.clip(x, 2, 6)),
+        ("hardsigmoid", {"slope": 0.2}, lambda x: np.clip(0.2 * x + 0.5, 0, 1)),
+        ("gelu", {"approximate": "sigmoid"}, lambda x: x * scipy.special.expit(1.702 * x)),
+        ("gelu", {"approximate": "tanh"}, lambda x: x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2),
+    ],
+)
+def test_keyword_options(name, options, formula):
+    x = np.append(sample(3001), np.array([-3e38, 3e38, inf, nan], "float32"))
+    assert_close(getattr(nn, name)(stored(x), **options), reference(formula, x), scale=0.1)
+    assert np.isfinite(float(getattr(nn, name)(-inf, **options)))
+
+
+def test_poisson_nll_loss():
+    x, counts = noise((40, 50), "float64"), np.abs(sample(50, "int64"))
+    losses = np.exp(x) - counts * x
+    assert_close(nn.poisson_nll_loss(stored(x), counts), losses.mean(), scale=10)
+    assert_close(nn.poisson_nll_loss(stored(x), counts, reduction="sum"), losses.sum(), scale=1e4)
+    many = np.maximum(counts, 1)
+    stirling = np.where(counts > 1, many * np.log(many) - many + np.log(2 * np.pi * many) / 2, 0)
+    full = nn.poisson_nll_loss(stored(np.exp(x)), counts, log_input=False, full=True, eps=0, reduction="none")
+    assert_close(full, losses + stirling, scale=100)
+    with pytest.raises(ValueError, match=r"^poisson_nll_loss: .*'max'"):
+        nn.poisson_nll_loss(x, counts, reduction="max")
 
 
 @pytest.mark.parametrize("axis", [0, -1, (0, 2), None])
@@ -169,6 +222,10 @@ def test_bad_options():
         nn.hardtanh(x, 2)
     with pytest.raises(ValueError, match=r"^softplus: beta"):
         nn.softplus(x, beta=0)
+    with pytest.raises(ValueError, match=r"^hardsigmoid: the slope"):
+        nn.hardsigmoid(x, slope=0)
+    with pytest.raises(ValueError, match=r"^gelu: .*'erf'"):
+        nn.gelu(x, "erf")
     with pytest.raises(TypeError, match=r"^elu: "):
         nn.elu(x, "one")
     with pytest.raises(ValueError, match=r"^softmax: "):

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "define.hpp"
+#include "mathematics.hpp"
 #include "parts.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/ufunc.hpp"
@@ -89,8 +90,15 @@ PyObject* get_doc(PyObject* self, void* /*closure*/) {
 
 PyObject* as_repr(PyObject* self) { return PyUnicode_FromFormat("<strida.ufunc '%s'>", as_ufunc(self).name); }
 
-// A string tells pickle to look the object up by name in its module.
-PyObject* reduce_for_pickle(PyObject* self, PyObject* /*unused*/) { return get_name(self, nullptr); }
+PyObject* reduce_for_pickle(PyObject* self, PyObject* /*unused*/) {
+  const UfuncObject& ufunc = as_ufunc(self);
+  // A string tells pickle to look the object up by name in its type's module.
+  if (find_ufunc(ufunc.name) == ufunc.function) return get_name(self, nullptr);
+  return guarded([&] {
+    const nb::object resolve = nb::module_::import_("pkgutil").attr("resolve_name");
+    return nb::make_tuple(resolve, nb::make_tuple(nb::str("strida.special:{}").format(ufunc.name))).release().ptr();
+  });
+}
 
 std::array properties = {
     PyGetSetDef{"__name__", get_name, nullptr, nullptr, nullptr},
@@ -116,17 +124,6 @@ nb::object create_type() {
       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL,
       slots.data()};
   return owned(PyType_FromSpec(&spec));
-}
-
-nb::object create_ufunc(nb::handle type, const Ufunc& function) {
-  constexpr std::array<vectorcallfunc, max_arity> by_arity = {call_ufunc<0>, call_ufunc<0, 1>, call_ufunc<0, 1, 2>};
-  nb::object object = owned(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
-  auto* ufunc = reinterpret_cast<UfuncObject*>(object.ptr());
-  ufunc->function = &function;
-  ufunc->name = function.name().data();
-  ufunc->arity = static_cast<std::size_t>(function.arity());
-  ufunc->call = by_arity.at(ufunc->arity - 1);
-  return object;
 }
 
 Boxed clip_between(nb::handle x, nb::handle min, nb::handle max, const std::optional<Held>& out) {
@@ -180,6 +177,17 @@ void define_promotion(nb::module_& module) {
 }
 
 }  // namespace
+
+nb::object create_ufunc(nb::handle type, const Ufunc& function) {
+  constexpr std::array<vectorcallfunc, max_arity> by_arity = {call_ufunc<0>, call_ufunc<0, 1>, call_ufunc<0, 1, 2>};
+  nb::object object = owned(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
+  auto* ufunc = reinterpret_cast<UfuncObject*>(object.ptr());
+  ufunc->function = &function;
+  ufunc->name = function.name().data();
+  ufunc->arity = static_cast<std::size_t>(function.arity());
+  ufunc->call = by_arity.at(ufunc->arity - 1);
+  return object;
+}
 
 void bind_elementwise(nb::module_& module) {
   define_irregular_functions(module);

@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 
 #include "interpreter.hpp"
+#include "mathematics.hpp"
 #include "numpy_bridge.hpp"
 #include "parts.hpp"
 
@@ -27,8 +28,11 @@ NB_MODULE(_core, module) {
   bind_linalg(module);
   bind_reductions(module);
   bind_scans(module);
+  bind_summaries(module);
+  bind_mathematics(module);
   bind_elementwise(module);
   bind_nn(module);
+  bind_special(module);
   bind_distance(module);
   bind_control(module);
 }

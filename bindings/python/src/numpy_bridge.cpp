@@ -103,6 +103,11 @@ std::optional<Scalar> from_numpy_scalar(nb::handle object) {
   const auto dtype = match_dtype(as_descr(descr));
   if (!dtype) return std::nullopt;
   alignas(16) std::array<std::byte, 16> element{};
+  if (*dtype == bfloat16) {
+    // For a type that is not NumPy's own, the call below would give the value's address.
+    const nb::object array = owned(PyArray_FromScalar(object.ptr(), nullptr));
+    return Scalar::from_bytes(bfloat16, PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
+  }
   PyArray_ScalarAsCtype(object.ptr(), element.data());
   return Scalar::from_bytes(*dtype, element.data());
 }

@@ -37,6 +37,7 @@ from strida import distance as distance
 from strida import exceptions as exceptions
 from strida import linalg as linalg
 from strida import nn as nn
+from strida import special as special
 from strida._borrow import borrow as borrow
 from strida._core import *  # noqa: F403
 from strida._dtypes import *  # noqa: F403

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from strida import _core, distance, linalg, nn
+from strida import _core, distance, linalg, nn, special
 
 PACKAGE = Path(__file__).parents[1] / "strida"
 MARKER = "# Everything below is written by bindings/python/tools/write_stubs.py.\n"
@@ -51,6 +51,7 @@ def main() -> int:
         "distance.pyi": [*declare_members(distance, "")],
         "linalg.pyi": [*declare_members(linalg, "")],
         "nn.pyi": [*declare_members(nn, "")],
+        "special.pyi": [*declare_members(special, "")],
     }
     for name, lines in stubs.items():
         stub = PACKAGE / name

@@ -19,6 +19,7 @@ void define_arithmetic(KernelTable& table) {
   define<P::Sign, I | F>(table, [](auto x) { return rules::sign(x); });
   define<P::Invert, B>(table, [](auto x) { return x ^ 1U; });
   define<P::Invert, I, Sign::Ignored>(table, [](auto x) { return ~x; });
+  define<P::BitCount, I, Sign::Ignored>(table, [](auto x) { return std::popcount(x); }, 4);
   define<P::Floor>(table, [](auto x) { return std::floor(x); });
   define<P::Ceil>(table, [](auto x) { return std::ceil(x); });
   define<P::Trunc>(table, [](auto x) { return std::trunc(x); });

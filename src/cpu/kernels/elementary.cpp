@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <numbers>
 #include <string>
 
 #undef HWY_TARGET_INCLUDE
@@ -70,6 +71,34 @@ struct LogGuard {
   }
 };
 
+struct ErfcGuard {
+  template <class T, class Function, class V>
+  static HWY_INLINE V apply(Function function, V x) {
+    constexpr T underflow = sizeof(T) == 4 ? 10.1 : 27.3;
+    const auto ordinary = x < underflow;
+    const V y = function(ordinary ? x : V{});
+    return ordinary ? y : (x >= underflow ? V{} : x);
+  }
+};
+
+// The normal distribution function, `erfc(-x / sqrt(2)) / 2`. `V` is a vector or one element.
+struct NormalFromErfc {
+  template <class T, class Function, class V>
+  static HWY_INLINE V apply(Function erfc, V x) {
+    // In the tail erfc magnifies its argument's rounding by `2 t^2`. Products of half-length numbers are exact, and so
+    // give that rounding, and a first-order correction removes it.
+    constexpr long double factor = -std::numbers::sqrt2_v<long double> / 2;
+    constexpr T factor_high = static_cast<int>(factor * 4096) / T{4096};
+    constexpr auto factor_low = static_cast<T>(factor - factor_high);
+    constexpr T splitter = 8193;
+    const V t = x * static_cast<T>(factor);
+    const V high = x * splitter - (x * splitter - x);
+    const V rounding = (high * factor_high - t) + ((x - high) * factor_high + x * factor_low);
+    const V half = ErfcGuard::apply<T>(erfc, t) * T{0.5};
+    return ((t > 0) & (t < 28)) ? half - half * (2 * t * rounding) : half;
+  }
+};
+
 template <Primitive primitive, class T, class Guard>
 struct LibraryRoutine {
   using V = Vector<T>;
@@ -121,15 +150,15 @@ void vector_kernel(const Call& shared) {
   }
 }
 
-/// Defines `primitive` for real numbers. Its name in the table is the one that libm has for it.
+/// Defines `primitive` for real numbers, by what `Guard` makes of libm's function `name`.
 template <Primitive primitive, class Guard = NanGuard, class Body>
-void define_function(KernelTable& table, Body scalar_body) {
+void define_function(KernelTable& table, Body scalar_body, std::string_view name = info(primitive).name) {
   constexpr int scalar_cost = 64;
   constexpr int vector_cost = 12;
   define<primitive, dtype_kinds::F>(table, scalar_body, scalar_cost);
   for_each_computed_dtype<dtype_kinds::F>([&]<DType dtype>() {
     using Routine = LibraryRoutine<primitive, Stored<dtype>, Guard>;
-    void* found = find_vector_function<Stored<dtype>>(info(primitive).name, info(primitive).arity);
+    void* found = find_vector_function<Stored<dtype>>(name, info(primitive).arity);
     if (found == nullptr) return;
     Routine::function = reinterpret_cast<typename Routine::Function>(found);
     table.primitives[primitive][dtype] = {vector_kernel<Routine, Stored<dtype>, info(primitive).arity>, vector_cost};
@@ -161,6 +190,11 @@ void define_elementary(KernelTable& table) {
   define_function<P::Pow>(table, [](auto a, auto b) { return std::pow(a, b); });
   define_function<P::Atan2>(table, [](auto a, auto b) { return std::atan2(a, b); });
   define_function<P::Hypot>(table, [](auto a, auto b) { return std::hypot(a, b); });
+  define_function<P::Exp10>(table, [](double x) { return std::pow(10.0, x); });
+  define_function<P::Erf>(table, [](auto x) { return std::erf(x); });
+  define_function<P::Erfc, ErfcGuard>(table, [](auto x) { return std::erfc(x); });
+  define_function<P::Ndtr, NormalFromErfc>(
+      table, [](double x) { return NormalFromErfc::apply<double>([](double t) { return std::erfc(t); }, x); }, "erfc");
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   for_each_computed_dtype<dtype_kinds::F>([&]<DType dtype>() {

@@ -1,40 +1,13 @@
-// The primitives that work one element at a time: integer powers, and most of the complex ones.
+// The primitives that work one element at a time: integer powers, steps and exponents, and most complex ones.
+#include "cpu/kernels/scalar.hpp"
+
 #include <complex>
 #include <numbers>
-
-#include "cpu/kernels/elements.hpp"
 
 namespace strida::cpu {
 namespace {
 
-template <class Result, class Body, DType dtype, int arity>
-void scalar_kernel(const Call& call) {
-  const std::int64_t first_step = (call.repeated & 1U) != 0 ? 0 : 1;
-  const std::int64_t second_step = (call.repeated & 2U) != 0 ? 0 : 1;
-  const std::int64_t columns = call.columns;
-  for (std::int64_t row = 0; row < call.rows; ++row) {
-    const std::byte* first = call.args[0].row(row);
-    const std::byte* second = call.args[arity - 1].row(row);
-    std::byte* output = call.output.row(row);
-    for (std::int64_t i = 0; i < columns; ++i) {
-      const auto a = load_operand<dtype>(first, i * first_step);
-      if constexpr (arity == 1) {
-        store(output, i, static_cast<Result>(Body{}(a)));
-      } else {
-        store(output, i, static_cast<Result>(Body{}(a, load_operand<dtype>(second, i * second_step))));
-      }
-    }
-  }
-}
-
-/// Defines `primitive` by its body, for those of its dtypes that are of `kinds`.
-template <Primitive primitive, unsigned kinds = info(primitive).kinds, class Body>
-void define(KernelTable& table, Body /*body*/, int cost = 16) {
-  for_each_computed_dtype<kinds>([&]<DType dtype>() {
-    using Result = Stored<result_dtype(primitive, dtype)>;
-    table.primitives[primitive][dtype] = {scalar_kernel<Result, Body, dtype, info(primitive).arity>, cost};
-  });
-}
+using scalar::define;
 
 constexpr int function_cost = 128;
 
@@ -55,11 +28,18 @@ void define_complex_function(KernelTable& table, Body /*body*/) {
 }
 
 std::complex<double> complex_expm1(std::complex<double> z) {
+  if (z == 0.0) return {0, z.imag()};
   if (!(std::abs(z.real()) < 1)) return std::exp(z) - 1.0;
   // cos(y) - 1 is -2 sin(y / 2)^2, which does not cancel.
   const double half_sine = std::sin(z.imag() / 2);
   return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
           std::exp(z.real()) * std::sin(z.imag())};
+}
+
+// At an infinite real part, the Array API standard gives the zero the sign of the imaginary part, and C that of its
+// sine.
+std::complex<double> complex_tanh(std::complex<double> z) {
+  return std::isinf(z.real()) ? std::complex(std::copysign(1.0, z.real()), std::copysign(0.0, z.imag())) : std::tanh(z);
 }
 
 std::complex<double> complex_log1p(std::complex<double> z) {
@@ -102,7 +82,7 @@ void define_complex_functions(KernelTable& table) {
   define_complex_function<P::Atan>(table, [](auto z) { return std::atan(z); });
   define_complex_function<P::Sinh>(table, [](auto z) { return std::sinh(z); });
   define_complex_function<P::Cosh>(table, [](auto z) { return std::cosh(z); });
-  define_complex_function<P::Tanh>(table, [](auto z) { return std::tanh(z); });
+  define_complex_function<P::Tanh>(table, [](auto z) { return complex_tanh(z); });
   define_complex_function<P::Asinh>(table, [](auto z) { return std::asinh(z); });
   define_complex_function<P::Acosh>(table, [](auto z) { return std::acosh(z); });
   define_complex_function<P::Atanh>(table, [](auto z) { return std::atanh(z); });
@@ -119,6 +99,11 @@ void add_scalar(KernelTable& table) {
   using namespace dtype_kinds;
   using P = Primitive;
   define<P::Pow, I>(table, [](auto base, auto exponent) { return rules::integer_pow(base, exponent); });
+  define<P::Gcd>(table, [](auto a, auto b) { return rules::gcd(a, b); }, function_cost);
+  define<P::Exponent>(table, [](auto x) { return rules::binary_exponent(x); });
+  define<P::Ldexp>(table, [](auto x, auto power) { return rules::times_power_of_two(x, power); });
+  define<P::NextAfter>(table, [](auto a, auto b) { return std::nextafter(a, b); });
+  define<P::IeeeRemainder>(table, [](auto a, auto b) { return std::remainder(a, b); }, function_cost);
 
   define<P::Abs, C>(table, [](auto z) { return magnitude(z); });
   define<P::Sign, C>(table, [](auto z) { return rules::sign(z); });

@@ -109,7 +109,7 @@ inline c128 exp2(c128 z) {
 }
 
 inline c128 expm1(c128 z) {
-  if (z.im == 0) return {::expm1(z.re), z.im};
+  if (z.im == 0) return {z.re == 0 ? 0 : ::expm1(z.re), z.im};
   if (!(fabs(z.re) < 1) || !is_finite(z.im)) return rules::subtract(exp(z), c128{1, 0});
   const c128 unit = unit_at(z.im);
   const double half_sine = ::sin(0.5 * z.im);
@@ -148,7 +148,7 @@ inline c128 cosh(c128 z) {
 inline c128 tanh(c128 z) {
   if (z.im == 0) return {::tanh(z.re), z.im};
   if (!is_finite(z.im) && z.re == 0) return {z.re, z.im - z.im};
-  if (!is_finite(z.im) && is_inf(z.re)) return {copysign(1.0, z.re), copysign(0.0, z.im)};
+  if (is_inf(z.re)) return {copysign(1.0, z.re), copysign(0.0, z.im)};
   const c128 unit = unit_at(z.im);
   if (fabs(z.re) > 22 && is_finite(z.im)) {
     return {copysign(1.0, z.re), 4 * unit.im * unit.re * ::exp(-2 * fabs(z.re))};

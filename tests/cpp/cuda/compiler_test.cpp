@@ -25,10 +25,11 @@ std::string_view type_name(DType dtype) {
 /// A kernel that runs `body`, in which `at<T>(p, i)` is a value in memory.
 std::string kernel(std::string_view body, bool with_complex) {
   return fmt::format(
-      "{}{}{}{}template <class T> T& at(char* p, int i) {{ return *reinterpret_cast<T*>(p + 16 * i); }}\n"
+      "{}{}{}{}{}{}template <class T> T& at(char* p, int i) {{ return *reinterpret_cast<T*>(p + 16 * i); }}\n"
       "extern \"C\" __global__ void strida_kernel(char* p) {{\n{}}}\n",
       prelude_file("scalar_rules.hpp"), prelude_file("types.cuh"), prelude_file("real.cuh"),
-      with_complex ? prelude_file("complex.cuh") : "", body);
+      prelude_file("special_rules.hpp"), prelude_file("special.cuh"), with_complex ? prelude_file("complex.cuh") : "",
+      body);
 }
 
 /// Statements that store `call`, and do not compile unless it has exactly the type of `result`.
