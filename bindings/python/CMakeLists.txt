@@ -6,6 +6,7 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  src/advanced_indexing.cpp
   src/arguments.cpp
   src/array_type.cpp
   src/blas.cpp

@@ -53,5 +53,7 @@ struct RepeatOptions {
 
 /// Each element repeated `count` times in a row along one axis.
 STRIDA_API Array repeat(const Array& x, std::int64_t count, const RepeatOptions& options = {});
+/// Each element along one axis repeated as often as its entry in `counts` says; it waits for the device of `counts`.
+STRIDA_API Array repeat(const Array& x, const Array& counts, const RepeatOptions& options = {});
 
 }  // namespace strida

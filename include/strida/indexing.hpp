@@ -8,7 +8,7 @@
 
 namespace strida {
 
-/// Python's `x[indices]`: a view, or a 0-d copy when there is an integer for every axis and nothing else.
+/// Python's `x[indices]`: a view, but a copy when there is an index array or a mask, or an integer for every axis.
 STRIDA_API Array index(const Array& x, std::span<const Index> indices);
 
 /// Python's `x[indices] = value`, which broadcasts `value` and casts it to the dtype of `x`.

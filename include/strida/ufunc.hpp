@@ -3,6 +3,7 @@
 
 #include <array>
 #include <concepts>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 
@@ -36,6 +37,15 @@ class STRIDA_API Ufunc {
   Array call(std::span<const Operand> operands) const;
   /// Applies the function and writes the result to `out`, as NumPy's `out=` and in-place operators do.
   void call_into(const Array& out, std::span<const Operand> operands, const CallIntoOptions& options = {}) const;
+
+  /// NumPy's `ufunc.at`: updates `x[indices]` in place, once for each time that an element is picked.
+  void at(const Array& x, std::span<const Index> indices, Operand value) const;
+  void at(const Array& x, std::initializer_list<Index> indices, Operand value) const {
+    at(x, std::span<const Index>(indices), value);
+  }
+  /// The same for a function of one operand.
+  void at(const Array& x, std::span<const Index> indices) const;
+  void at(const Array& x, std::initializer_list<Index> indices) const { at(x, std::span<const Index>(indices)); }
 
   /// Applies the function: `(*find_ufunc("add"))(x, 1)`.
   template <std::convertible_to<Operand>... Operands>

@@ -5,7 +5,6 @@
 #include <cstring>
 
 namespace strida::cuda {
-namespace {
 
 // Granlund and Montgomery's division by an invariant: n / d = (high half of n * multiplier, plus n) >> shift.
 void put_divisor(std::int64_t* words, std::int64_t divisor, bool wide_index) {
@@ -16,8 +15,6 @@ void put_divisor(std::int64_t* words, std::int64_t divisor, bool wide_index) {
   words[1] = static_cast<std::int64_t>((((std::uint64_t{1} << shift) - value) << 32) / value + 1);
   words[2] = shift;
 }
-
-}  // namespace
 
 ParameterLayout::ParameterLayout(const Program& program, const Schedule& schedule)
     : streams_(schedule.streams.size()), rank_(program.rank()), constants_(program.constants.size()) {

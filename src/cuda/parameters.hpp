@@ -45,4 +45,7 @@ class ParameterLayout {
 void pack_parameters(const Program& program, const Schedule& schedule, void* partials, void* tickets,
                      std::vector<std::int64_t>& buffer);
 
+/// Sets three words to what the prelude's `quotient` needs to divide by `divisor`: it, a multiplier and a shift.
+void put_divisor(std::int64_t* words, std::int64_t divisor, bool wide_index);
+
 }  // namespace strida::cuda

@@ -253,6 +253,21 @@ Array cast(const Array& array, DType dtype, const Strides& strides) {
 
 Array copy_like(const Array& array) { return cast(array, array.dtype(), strides_like(array.shape(), array.strides())); }
 
+Array copy_element(const Array& base, std::int64_t offset) {
+  const View& from = view_of(base);
+  Backend& backend = *from.storage->backend;
+  if (backend.immediate_limit() > 0) {
+    const Lock lock;
+    if (is_in_memory(from)) {
+      return compute_at_once("copy", backend, from.device, {}, {}, from.dtype, [&](std::byte* data) {
+        const std::size_t bytes = itemsize(from.dtype);
+        backend.download(data, from.storage->data + offset * static_cast<std::int64_t>(bytes), bytes);
+      });
+    }
+  }
+  return cast(view(base, {{}, {}, offset}), from.dtype, {});
+}
+
 Array apply(Primitive primitive, std::span<const Operand> operands, const Shape& shape, Device device) {
   const std::int64_t count = element_count(shape);
   for (std::size_t i = 0; i < operands.size(); ++i) {

@@ -10,6 +10,9 @@
 
 namespace strida::engine {
 
+/// CPU work up to this many element operations takes microseconds, less than handing over an interpreter's lock.
+inline constexpr std::int64_t quick_cost = std::int64_t{1} << 16;
+
 /// The caller keeps `storage` alive. If memory runs out, it frees what it can and tries once more.
 void evaluate(Lock& lock, Storage& storage);
 /// Evaluates them together, sharing kernels where that saves work. It empties each Ref when done with it.

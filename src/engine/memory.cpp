@@ -13,9 +13,6 @@
 namespace strida::engine {
 namespace {
 
-// CPU work up to this many element operations takes microseconds, less than handing over an interpreter's lock.
-constexpr std::int64_t quick_cost = std::int64_t{1} << 16;
-
 // Runs `work` while the inputs are in memory and nothing writes or moves them.
 void with_inputs(std::span<const Array> inputs, bool quick, FunctionRef<void()> work) {
   eval(inputs);

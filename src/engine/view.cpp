@@ -93,6 +93,14 @@ Array assignable_copy(const Array& element) {
   return copy;
 }
 
+Array with_origin(const Array& copy, std::unique_ptr<const Origin> origin) {
+  Array result = view(copy, layout(copy));
+  detail::ArrayAccess::pointer(result)->picked_from = std::move(origin);
+  return result;
+}
+
+const Origin* origin_of(const Array& array) noexcept { return view_of(array).picked_from.get(); }
+
 }  // namespace engine
 
 Array::Array(const Array& other) noexcept : view_(engine::retain(other.view_)) {}
@@ -106,11 +114,16 @@ Array& Array::operator=(const Array& other) & noexcept {
 Array& Array::operator=(Array&& other) & noexcept {
   Array moved(std::move(other));
   std::swap(view_, moved.view_);
+  // A variable is no temporary, and need not keep alive what it was copied from.
+  if (view_ != nullptr && view_->picked_from && view_->refs.load(std::memory_order_acquire) == 1) {
+    view_->picked_from.reset();
+  }
   return *this;
 }
 
 void Array::release() noexcept {
   if (!engine::drop_reference(*view_)) return;
+  view_->picked_from.reset();
   const engine::Lock lock;
   engine::destroy_view(*view_);
 }

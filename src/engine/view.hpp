@@ -4,8 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "core/layout.hpp"
+#include "engine/engine.hpp"
 #include "engine/storage.hpp"
 #include "strida/array.hpp"
 
@@ -23,6 +25,8 @@ struct View {
   bool c_contiguous = true;
   /// For the copy that an integer subscript makes: the element that an assignment to it writes.
   View* origin = nullptr;
+  /// The same for a copy that index arrays made. It holds arrays, and so must go while the lock is not held.
+  std::unique_ptr<const engine::Origin> picked_from;
 
   /// The first element. The storage must be in memory.
   std::byte* data() const { return storage->data + layout.offset * static_cast<std::int64_t>(itemsize(dtype)); }

@@ -1,5 +1,6 @@
 // Writes to existing arrays. A write runs at its call, fused with its right-hand side, and no pending array sees it.
 #include <algorithm>
+#include <vector>
 
 #include "engine/bounds.hpp"
 #include "engine/describe.hpp"
@@ -8,6 +9,7 @@
 #include "engine/overlap.hpp"
 #include "engine/settle.hpp"
 #include "engine/view.hpp"
+#include "strida/control.hpp"
 
 namespace strida::engine {
 namespace {
@@ -19,6 +21,40 @@ bool same_elements(const View& a, const View& b) {
 
 bool buffers_meet(const Storage& a, const Storage& b) {
   return a.device == b.device && a.data < b.data + b.bytes && b.data < a.data + a.bytes;
+}
+
+/// Whether it is in memory, and no pending array or running kernel uses it.
+bool is_free(const Storage& storage) {
+  return !storage.is_pending() && !storage.busy && storage.reading == 0 && storage.reader_count == 0;
+}
+
+// Shared memory may also be known under another storage, whose pending readers a write would disturb.
+void settle_borrowed_aliases(Lock& lock, const Storage& target) {
+  while (target.is_shared()) {
+    const auto alias = std::ranges::find_if(graph().borrowed, [&](const Storage* other) {
+      return other != &target && other->reader_count > 0 && !other->is_pending() && buffers_meet(*other, target);
+    });
+    if (alias == graph().borrowed.end()) return;
+    const Ref hold(**alias);
+    settle_readers(lock, *hold);
+  }
+}
+
+// Returns once the target is free and no kernel is writing an input. Each step may let other threads run.
+void make_free(Lock& lock, Storage& target, std::span<const Array> inputs) {
+  const auto is_ready = [](const Array& input) { return is_in_memory(view_of(input)); };
+  while (true) {
+    settle_borrowed_aliases(lock, target);
+    if (target.is_pending()) {
+      evaluate(lock, target);
+    } else if (!is_free(target)) {
+      settle_readers(lock, target);
+    } else if (!std::ranges::all_of(inputs, is_ready)) {
+      lock.wait();
+    } else {
+      return;
+    }
+  }
 }
 
 class Write {
@@ -37,7 +73,6 @@ class Write {
   enum class Outcome : std::uint8_t { Done, Retry, SettleReaders, EvaluateSource };
 
   bool run_immediately();
-  void settle_borrowed_aliases();
   Outcome attempt(const Loops& loops, bool replaces_all, Obstacles& obstacles);
   ValueId lower_source(Plan& plan);
   bool reads_destination_out_of_step(const Plan& plan, const Access& stored) const;
@@ -53,8 +88,8 @@ class Write {
 };
 
 bool Write::run_immediately() {
-  const bool is_free = !target_.is_pending() && !target_.busy && target_.reading == 0 && target_.reader_count == 0;
-  if (!is_free || !destination_.c_contiguous || destination_.size > target_.backend->immediate_limit()) return false;
+  if (!is_free(target_) || !destination_.c_contiguous || destination_.size > target_.backend->immediate_limit())
+    return false;
   SingleOperation copy{.opcode = Opcode::Cast,
                        .operand = destination_.dtype,
                        .result = destination_.dtype,
@@ -63,8 +98,7 @@ bool Write::run_immediately() {
                        .output = destination_.data(),
                        .count = destination_.size};
   if (source_view_ != nullptr) {
-    const Storage& storage = *source_view_->storage;
-    if (storage.is_pending() || storage.busy || buffers_meet(storage, target_)) return false;
+    if (!is_in_memory(*source_view_) || buffers_meet(*source_view_->storage, target_)) return false;
     if (source_view_->size != 1 && (source_view_->size != copy.count || !source_view_->c_contiguous)) return false;
     copy.args[0] = source_view_->data();
     copy.repeated = source_view_->size == 1 ? 1 : 0;
@@ -74,20 +108,8 @@ bool Write::run_immediately() {
   return true;
 }
 
-// Shared memory may also be known under another storage, whose pending readers this write would disturb.
-void Write::settle_borrowed_aliases() {
-  while (target_.is_shared()) {
-    const auto alias = std::ranges::find_if(graph().borrowed, [&](const Storage* other) {
-      return other != &target_ && other->reader_count > 0 && !other->is_pending() && buffers_meet(*other, target_);
-    });
-    if (alias == graph().borrowed.end()) return;
-    const Ref hold(**alias);
-    settle_readers(lock_, *hold);
-  }
-}
-
 bool Write::run() {
-  settle_borrowed_aliases();
+  settle_borrowed_aliases(lock_, target_);
   if (run_immediately()) return true;
 
   const Layout& layout = destination_.layout;
@@ -236,8 +258,45 @@ void write(const Array& destination, const Operand& source) {
   }
   if (written) return;
   // This pending copy overlaps too, so the write evaluates it first.
-  const Array& array = source.array();
-  write(destination, cast(array, array.dtype(), strides_like(array.shape(), array.strides())));
+  write(destination, copy_like(source.array()));
+}
+
+void write_element(const Array& base, std::int64_t offset, const Scalar& value) {
+  Storage& target = *view_of(base).storage;
+  if (target.backend->immediate_limit() > 0) {
+    const Lock lock;
+    if (is_free(target) && !target.is_shared()) {
+      const std::size_t bytes = itemsize(value.dtype());
+      target.backend->upload(target.data + offset * static_cast<std::int64_t>(bytes), value.data(), bytes);
+      record_kernel("copy", 1, target.device);
+      return;
+    }
+  }
+  write(view(base, {{}, {}, offset}), value);
+}
+
+void run_kernel_in_place(std::string_view name, std::span<const Array> inputs, const Array& destination,
+                         std::int64_t cost, KernelBody body) {
+  const View& written = view_of(destination);
+  Storage& target = *written.storage;
+  const auto work = [&] {
+    thread_local std::vector<const void*> sources;
+    sources.clear();
+    for (const Array& input : inputs) sources.push_back(view_of(input).data());
+    body(*target.backend, sources, written.data());
+  };
+  const auto mark_in_flight = [&](bool in_flight) {
+    target.busy = in_flight;
+    for (const Array& input : inputs) view_of(input).storage->reading += in_flight ? 1 : -1;
+  };
+
+  eval(inputs);
+  Lock lock;
+  retry_after_reclaiming(lock, [&] { make_free(lock, target, inputs); });
+  record_kernel(name, cost, written.device);
+  if (written.device.is_cpu() && cost <= quick_cost) return work();
+  mark_in_flight(true);
+  lock.run_unlocked(work, [&](bool /*succeeded*/) { mark_in_flight(false); });
 }
 
 }  // namespace strida::engine

@@ -12,10 +12,12 @@ target_sources(strida_objects PRIVATE
   diagonals.cpp
   differences.cpp
   distance.cpp
+  editing.cpp
   einsum.cpp
   elementwise.cpp
   factorisations.cpp
   formulas.cpp
+  gathering.cpp
   grids.cpp
   indexing.cpp
   joining.cpp
@@ -30,6 +32,7 @@ target_sources(strida_objects PRIVATE
   number_text.cpp
   padding.cpp
   pair_sums.cpp
+  positions.cpp
   products.cpp
   promotion.cpp
   reductions.cpp
@@ -40,6 +43,9 @@ target_sources(strida_objects PRIVATE
   stacking.cpp
   statistics.cpp
   summaries.cpp
+  subscripts.cpp
+  taking.cpp
   ufunc.cpp
+  ufunc_at.cpp
   views.cpp
 )

@@ -1,13 +1,19 @@
-// Subscripts, and writes of whole arrays.
+// Reading and writing through subscripts, and writes of whole arrays.
 #include "strida/indexing.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/promotion.hpp"
+#include "ops/selecting.hpp"
+#include "ops/subscripts.hpp"
 #include "ops/views.hpp"
+#include "strida/elementwise.hpp"
+#include "strida/manipulation.hpp"
 
 namespace strida {
 
@@ -15,108 +21,98 @@ using namespace ops;
 
 namespace {
 
-struct Positions {
-  std::int64_t first;
-  std::int64_t count;
-};
-
-/// The positions that a slice picks from an axis, by Python's rules.
-Positions resolve(const Slice& slice, std::int64_t extent) {
-  if (slice.step == 0) fail<ValueError>("index: a slice's step cannot be zero");
-  const bool forwards = slice.step > 0;
-  const std::int64_t lowest = forwards ? 0 : -1;
-  const std::int64_t highest = lowest + extent;
-  const auto bound = [&](const std::optional<std::int64_t>& given, std::int64_t fallback) {
-    return given ? std::clamp(*given < 0 ? *given + extent : *given, lowest, highest) : fallback;
-  };
-  const std::int64_t start = bound(slice.start, forwards ? lowest : highest);
-  const std::int64_t distance = bound(slice.stop, forwards ? highest : lowest) - start;
-  if (forwards ? distance <= 0 : distance >= 0) return {0, 0};
-  return {start, slice.step == 1 ? distance : (distance + (forwards ? -1 : 1)) / slice.step + 1};
-}
-
-/// The number of axes that an ellipsis stands for, whether or not there is one.
-std::size_t unnamed_axes(const Shape& shape, std::span<const Index> indices) {
-  std::size_t named = 0;
-  std::size_t ellipses = 0;
-  for (const Index& entry : indices) {
-    if (entry.kind() == Index::Kind::Ellipsis) ++ellipses;
-    if (entry.kind() == Index::Kind::Integer || entry.kind() == Index::Kind::Slice) ++named;
-  }
-  if (ellipses > 1) fail<IndexError>("index: a subscript can have only one ellipsis, got {}", ellipses);
-  if (named > shape.size()) fail<IndexError>("index: too many indices ({}) for an array of shape {}", named, shape);
-  return shape.size() - named;
-}
-
-Array subscript_view(const Array& x, std::span<const Index> indices) {
-  const Layout& source = engine::layout(x);
-  const std::size_t unnamed = unnamed_axes(source.shape, indices);
-  Layout layout = {{}, {}, source.offset};
-  const auto add_axis = [&](std::int64_t extent, std::int64_t stride) {
-    layout.shape.push_back(extent);
-    layout.strides.push_back(stride);
-  };
-  std::size_t axis = 0;
-  const auto keep_axes = [&](std::size_t end) {
-    for (; axis < end; ++axis) add_axis(source.shape[axis], source.strides[axis]);
-  };
-  for (const Index& entry : indices) {
-    switch (entry.kind()) {
-      case Index::Kind::Integer: {
-        const std::int64_t position = entry.position();
-        const std::int64_t extent = source.shape[axis];
-        if (position < -extent || position >= extent) {
-          fail<IndexError>("index: index {} is out of bounds for axis {} with size {}", position, axis, extent);
-        }
-        layout.offset += (position < 0 ? position + extent : position) * source.strides[axis++];
-        break;
-      }
-      case Index::Kind::Slice: {
-        const auto [first, count] = resolve(entry.slice(), source.shape[axis]);
-        const std::int64_t stride = source.strides[axis++];
-        layout.offset += first * stride;
-        // A step that is never taken may be large enough to overflow.
-        add_axis(count, count > 1 ? stride * entry.slice().step : stride);
-        break;
-      }
-      case Index::Kind::NewAxis:
-        add_axis(1, 0);
-        break;
-      case Index::Kind::Ellipsis:
-        keep_axes(axis + unnamed);
-        break;
-      case Index::Kind::Array:
-        fail<IndexError>("index: an index is an integer, a slice, an ellipsis or a new axis");
-    }
-  }
-  keep_axes(source.shape.size());
-  if (layout.shape.size() > max_ndim) {
-    fail<IndexError>("index: an array has at most {} axes, not {}", max_ndim, layout.shape.size());
-  }
-  if (element_count(layout.shape) == 0) layout.offset = source.offset;
-  return engine::view(x, layout);
-}
-
-bool picks_one_element(const Array& x, std::span<const Index> indices) {
-  return indices.size() == x.shape().size() &&
-         std::ranges::all_of(indices, [](const Index& entry) { return entry.kind() == Index::Kind::Integer; });
-}
-
 void store(std::string_view name, const Array& destination, const Operand& source) {
   check_writable(name, destination);
-  if (!source.is_array())
+  if (!source.is_array()) {
     return engine::write(destination, convert_element(name, source.scalar(), destination.dtype()));
+  }
   const Array& given = source.array();
-  check_same_device(name, destination.device(), given.device());
-  if (given.dtype() == destination.dtype() && broadcasts_to(given.shape(), destination.shape())) {
+  if (given.dtype() == destination.dtype() && given.device() == destination.device() &&
+      broadcasts_to(given.shape(), destination.shape())) {
     return engine::write(destination, source);
   }
-  Array value = without_leading_ones(given, destination.shape().size());
-  if (!broadcasts_to(value.shape(), destination.shape())) {
-    fail<ValueError>("{}: could not broadcast shape {} into shape {}", name, given.shape(), destination.shape());
+  engine::write(destination, assigned_values(name, destination, source, destination.shape()));
+}
+
+Array read(const Subscript& subscript, Device device) {
+  if (!subscript.has_arrays()) return subscript.view();
+  const Array* mask = subscript.lone_mask();
+  if (mask != nullptr && mask->ndim() > 0 && mask->device() == device && subscript.first_indexed_axis() == 0) {
+    return CountedMask(*mask).of(subscript.view());
   }
-  value = convert(name, std::move(value), destination.dtype());
-  engine::write(destination, value);
+  return gather("index", subscript.picks("index"));
+}
+
+/// A value that is the same for all that a mask picks needs no count of them: it is one fused `where`.
+/// False, with nothing done, for any other value.
+bool write_where(const Subscript& subscript, const Array& mask, const Operand& value) {
+  const Array part = subscript.view();
+  const std::size_t first = subscript.first_indexed_axis();
+  const std::size_t covered = std::max<std::size_t>(mask.shape().size(), 1);
+  const std::size_t after = part.shape().size() - first - covered;
+
+  Array spread;
+  Operand source = spread;
+  if (value.is_array()) {
+    Shape shape = part.shape();
+    for (std::size_t i = 0; i < covered; ++i) shape.erase(shape.begin() + first);
+    shape.insert(shape.begin() + subscript.placement(), 1);
+    if (!broadcasts_to(without_leading_ones(value.array(), shape.size()).shape(), shape)) return false;
+    spread = assigned_values("assign", part, value, shape);
+    spread = with_axes(spread, axis_bit(shape.size() - spread.shape().size()) - 1);
+    spread = with_axes(without_axes(spread, axis_bit(subscript.placement())), (axis_bit(covered) - 1) << first);
+  } else {
+    source = convert_element("assign", value.scalar(), part.dtype());
+  }
+  const Array condition = with_axes(mask.to_device(part.device()), (axis_bit(after) - 1) << mask.shape().size());
+  engine::write(part, where(condition, source, part));
+  return true;
+}
+
+void write_picked(const Array& x, std::span<const Index> indices, const Subscript& subscript, const Operand& value) {
+  check_writable("assign", x);
+  if (const Array* mask = subscript.lone_mask()) {
+    if (indices.size() == 1 && mask->ndim() == x.ndim() && value.is_array() && value.array().ndim() > 1) {
+      fail<TypeError>("assign: a mask over every axis takes a value with at most one axis, but got shape {}",
+                      value.array().shape());
+    }
+    if (write_where(subscript, *mask, value)) return;
+  }
+  Picks picks = subscript.picks("assign");
+  const Array values = assigned_values("assign", x, value, picks.shape);
+  scatter("assign", std::move(picks), values);
+}
+
+/// A subscript with arrays in it, and the array that it was applied to.
+class KeptSubscript final : public engine::Origin {
+ public:
+  KeptSubscript(const Array& x, std::span<const Index> indices)
+      : x_(fresh_view(x)), indices_(indices.begin(), indices.end()) {
+    arrays_.reserve(indices.size());
+    for (Index& entry : indices_) {
+      if (entry.kind() == Index::Kind::Array) entry = arrays_.emplace_back(fresh_view(entry.array()));
+    }
+  }
+
+  void assign(const Operand& value) const override { strida::assign(x_, indices_, value); }
+
+ private:
+  // It has no origin of its own, so origins form no chain that keeps every earlier array alive.
+  static Array fresh_view(const Array& array) { return engine::view(array, engine::layout(array)); }
+
+  Array x_;
+  std::vector<Index> indices_;
+  std::vector<Array> arrays_;
+};
+
+/// What `temporary = value` does. Afterwards the temporary shows what was assigned, for `a(i) = b(j) = value`.
+void assign_temporary(Array& temporary, const Operand& value) {
+  const engine::Origin* origin = engine::origin_of(temporary);
+  if (origin == nullptr) return store("assign", temporary, value);
+  Array assigned =
+      broadcast_to(assigned_values("assign", temporary, value, temporary.shape()), temporary.shape()).copy();
+  origin->assign(value);
+  temporary = std::move(assigned);
 }
 
 /// The first byte that a non-empty array covers, and the one after its last, counted from the start of its storage.
@@ -130,35 +126,49 @@ std::pair<std::int64_t, std::int64_t> byte_range(const Array& x) {
 }  // namespace
 
 Array index(const Array& x, std::span<const Index> indices) {
-  Array part = subscript_view(x, indices);
-  return picks_one_element(x, indices) ? part.copy() : std::move(part);
+  if (const auto offset = element_offset(x, indices)) return engine::copy_element(x, *offset);
+  return read(Subscript(x, indices), x.device());
 }
 
 Array Array::subscript(std::span<const Index> indices) const {
-  Array part = subscript_view(*this, indices);
-  return picks_one_element(*this, indices) ? engine::assignable_copy(part) : std::move(part);
+  if (const auto offset = element_offset(*this, indices)) {
+    return engine::assignable_copy(engine::view(*this, {{}, {}, *offset}));
+  }
+  const Subscript subscript(*this, indices);
+  if (!subscript.has_arrays()) return subscript.view();
+  return engine::with_origin(read(subscript, device()), std::make_unique<KeptSubscript>(*this, indices));
 }
 
 void assign(const Array& x, std::span<const Index> indices, Operand value) {
-  const Array part = subscript_view(x, indices);
-  if (value.is_array() && value.array().ndim() != 0 && picks_one_element(x, indices)) {
-    fail<ValueError>("assign: cannot set one element to an array of shape {}", value.array().shape());
+  if (const auto offset = element_offset(x, indices)) {
+    if (!value.is_array()) {
+      check_writable("assign", x);
+      return engine::write_element(x, *offset, convert_element("assign", value.scalar(), x.dtype()));
+    }
+    if (value.array().ndim() != 0) {
+      fail<ValueError>("assign: cannot set one element to an array of shape {}", value.array().shape());
+    }
   }
-  store("assign", part, value);
+  const Subscript subscript(x, indices);
+  if (subscript.has_arrays()) return write_picked(x, indices, subscript, value);
+  store("assign", subscript.view(), value);
 }
 
 // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): this writes elements, and a write allows any overlap
 Array& Array::operator=(const Array& value) && {
-  store("assign", target(), value);
+  assign_temporary(target(), value);
   return *this;
 }
 
 Array& Array::operator=(const Scalar& value) && {
-  store("assign", target(), value);
+  assign_temporary(target(), value);
   return *this;
 }
 
-Array& Array::write_back() { return *this; }
+Array& Array::write_back() {
+  if (const engine::Origin* origin = engine::origin_of(*this)) origin->assign(*this);
+  return *this;
+}
 
 void copyto(const Array& destination, Operand source, const CopyToOptions& options) {
   const DType dtype = is_weak(source) ? common_dtype(std::array<Operand, 2>{destination, source}) : own_dtype(source);

@@ -22,6 +22,7 @@ NB_MODULE(_core, module) {
   bind_creation(module);
   bind_manipulation(module);
   bind_shapes(module);
+  bind_advanced_indexing(module);
   bind_statistics(module);
   bind_contractions(module);
   bind_blas(module);

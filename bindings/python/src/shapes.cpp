@@ -9,6 +9,7 @@
 #include "strida/manipulation.hpp"
 #include "strida/padding.hpp"
 #include "strida/stacking.hpp"
+#include "subscripts.hpp"
 
 namespace strida::python {
 
@@ -108,7 +109,11 @@ void define_arranging(nb::module_& module) {
   define(module, "tile", "The whole of `A` repeated `reps` times along each axis.", tile, "A"_a, "reps"_a);
   define_with_method(
       module, "repeat", "Each element repeated a number of times along one axis, or in C order if `axis` is None.",
-      [](const Array& x, std::int64_t count, optional<std::int64_t> axis) { return repeat(x, count, {axis}); },
+      [](const Array& x, nb::handle counts, optional<std::int64_t> axis) {
+        const Call call{"repeat"};
+        if (PyLong_Check(counts.ptr())) return repeat(x, to_integer(call, counts), {axis});
+        return repeat(x, to_index_array(call, counts), {axis});
+      },
       "repeats"_a, "axis"_a = nb::none());
 }
 

@@ -1,11 +1,10 @@
 // `x[key]`, `x[key] = value`, `len(x)`, iteration and `in`.
-#include <array>
-#include <cstddef>
-#include <memory>
-#include <span>
+#include "subscripts.hpp"
+
+#include <new>
 #include <type_traits>
 
-#include "arguments.hpp"
+#include "numpy_bridge.hpp"
 #include "parts.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/error.hpp"
@@ -31,54 +30,16 @@ std::optional<std::int64_t> to_bound(PyObject* object) {
   reject("index", "an integer or None in a slice", object);
 }
 
-Index to_index(PyObject* entry) {
-  if (PySlice_Check(entry)) {
-    const auto* slice = reinterpret_cast<PySliceObject*>(entry);
-    return Slice{to_bound(slice->start), to_bound(slice->stop), to_bound(slice->step).value_or(1)};
-  }
-  if (entry == Py_None) return newaxis;
-  if (entry == Py_Ellipsis) return ellipsis;
-  // NumPy reads a bool as a mask, not as 0 or 1.
-  if (!PyBool_Check(entry)) {
-    if (const auto position = as_position(entry)) return *position;
-  }
-  fail<IndexError>("index", "an index is an integer, a slice, `...` or None, but got " + describe(entry));
+// Whether NumPy reads it as an array though it may convert to an integer: a bool is a mask, and a 0-d array makes a
+// copy. A 0-d array that stands for a scalar is a plain integer.
+bool counts_as_array(PyObject* entry) {
+  if (is_array(entry)) return !acts_as_scalar(entry) || !is_integer(unbox(entry).dtype());
+  return PyBool_Check(entry) || is_ndarray(entry);
 }
-
-// The entries of a key, on the stack.
-class Key {
- public:
-  explicit Key(PyObject* key) {
-    const auto entries = PyTuple_Check(key)
-                             ? std::span(PySequence_Fast_ITEMS(key), static_cast<std::size_t>(PyTuple_GET_SIZE(key)))
-                             : std::span(&key, 1);
-    if (entries.size() > capacity) {
-      fail<IndexError>("index", std::to_string(entries.size()) + " indices are too many for any array");
-    }
-    for (PyObject* entry : entries) {
-      std::construct_at(first() + count_++, to_index(entry));
-      has_ellipsis_ = has_ellipsis_ || entry == Py_Ellipsis;
-    }
-  }
-
-  std::span<const Index> indices() { return {first(), count_}; }
-  bool has_ellipsis() const { return has_ellipsis_; }
-
- private:
-  // An integer for every old axis, as many new axes, and an ellipsis.
-  static constexpr std::size_t capacity = 2 * max_ndim + 1;
-  static_assert(std::is_trivially_destructible_v<Index>, "the entries are never destroyed");
-
-  Index* first() { return reinterpret_cast<Index*>(storage_.data()); }
-
-  alignas(Index) std::array<std::byte, capacity * sizeof(Index)> storage_;
-  std::size_t count_ = 0;
-  bool has_ellipsis_ = false;
-};
 
 PyObject* get_item(PyObject* self, PyObject* subscript) {
   return guarded([&] {
-    Key key(subscript);
+    const Key key(subscript);
     return box(index(unbox(self), key.indices()), key.has_ellipsis() ? Role::Array : Role::Scalar);
   });
 }
@@ -87,13 +48,9 @@ int set_item(PyObject* self, PyObject* subscript, PyObject* value) {
   return guarded([&] {
     if (value == nullptr) fail<ValueError>("index", "the elements of an array cannot be deleted");
     const Array& array = unbox(self);
-    Key key(subscript);
-    const Call call{"assign", {&self, 1}};
-    if (PyList_Check(value) || PyTuple_Check(value)) {
-      assign(array, key.indices(), to_array(call, value, {.dtype = array.dtype(), .device = array.device()}));
-    } else {
-      assign(array, key.indices(), OperandArgument(call, value));
-    }
+    const Key key(subscript);
+    Array converted;
+    assign(array, key.indices(), to_assigned({"assign"}, array, value, converted));
     return 0;
   });
 }
@@ -134,6 +91,57 @@ int contains(PyObject* self, PyObject* value) {
 }
 
 }  // namespace
+
+Array to_index_array(const Call& call, nb::handle object) {
+  if (is_array(object)) return unbox(object);
+  const bool is_host = is_ndarray(object) || PyList_Check(object.ptr()) || !nb::hasattr(object, "__dlpack__");
+  const Array array = to_array(call, object, {.device = is_host ? std::optional(Device::cpu()) : std::nullopt});
+  return array.size() == 0 && array.dtype() == float64 && !is_ndarray(object) ? array.astype(int64) : array;
+}
+
+Operand to_assigned(const Call& call, const Array& destination, nb::handle object, Array& converted) {
+  if (is_array(object)) return unbox(object);
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (const auto number = as_number(object)) return *number;
+  AsArrayOptions options{.device = destination.device()};
+  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) options.dtype = destination.dtype();
+  converted = to_array(call, object, options);
+  return converted;
+}
+
+Key::Key(PyObject* key) {
+  static_assert(std::is_trivially_destructible_v<Index>, "the entries are never destroyed");
+  const auto entries = PyTuple_Check(key)
+                           ? std::span(PySequence_Fast_ITEMS(key), static_cast<std::size_t>(PyTuple_GET_SIZE(key)))
+                           : std::span(&key, 1);
+  if (entries.size() > capacity) {
+    fail<IndexError>("index", std::to_string(entries.size()) + " indices are too many for any array");
+  }
+  for (PyObject* entry : entries) {
+    new (reinterpret_cast<Index*>(storage_.data()) + count_++) Index(to_index(entry));
+    has_ellipsis_ = has_ellipsis_ || entry == Py_Ellipsis;
+  }
+}
+
+Index Key::to_index(PyObject* entry) {
+  if (PySlice_Check(entry)) {
+    const auto* slice = reinterpret_cast<PySliceObject*>(entry);
+    return Slice{to_bound(slice->start), to_bound(slice->stop), to_bound(slice->step).value_or(1)};
+  }
+  if (entry == Py_None) return newaxis;
+  if (entry == Py_Ellipsis) return ellipsis;
+  if (PyLong_CheckExact(entry) || !counts_as_array(entry)) {
+    if (const auto position = as_position(entry)) return *position;
+  }
+  if (is_array(entry)) return unbox(entry);
+  try {
+    const Array& array = converted_.emplace_front(to_index_array({"index"}, entry));
+    if (array.ndim() > 0 || array.dtype() == bool_ || is_integer(array.dtype())) return array;
+  } catch (const TypeError&) {  // NOLINT(bugprone-empty-catch): it is no array of numbers, which is reported below
+  }
+  fail<IndexError>("index", "an index is an integer, a slice, `...`, None, or an array of integers or bools, but got " +
+                                describe(entry));
+}
 
 void add_subscript_slots(Slots& slots) {
   slots.insert(slots.end(), {slot(Py_mp_subscript, get_item), slot(Py_mp_ass_subscript, set_item),

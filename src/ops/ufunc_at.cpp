@@ -1,0 +1,148 @@
+// NumPy's `ufunc.at`: an update in place that acts once for each time an element is picked.
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "ops/checks.hpp"
+#include "ops/composing.hpp"
+#include "ops/gathering.hpp"
+#include "ops/subscripts.hpp"
+#include "strida/conversion.hpp"
+#include "strida/manipulation.hpp"
+#include "strida/operators.hpp"
+#include "strida/reductions.hpp"
+#include "strida/sorting.hpp"
+#include "strida/ufunc.hpp"
+
+namespace strida {
+
+using namespace ops;
+
+namespace {
+
+using rules::Combine;
+
+/// How a scatter does what the function `name` does, if converting the values to `dtype` first changes at most their
+/// rounding. Subtracting is adding the negation.
+std::optional<Combine> combine_for(std::string_view name, DType dtype, DType values) {
+  if (dtype == bool_) {
+    if (values != bool_) return std::nullopt;
+    // On bytes, these keep the truth of any non-zero value.
+    if (name == "add" || name == "maximum" || name == "logical_or" || name == "bitwise_or") return Combine::Maximum;
+    if (name == "multiply" || name == "minimum" || name == "logical_and" || name == "bitwise_and") {
+      return Combine::Minimum;
+    }
+    return std::nullopt;
+  }
+  const DType common = promote_types(dtype, values);
+  if (is_integer(common) != is_integer(dtype) || is_complex(common) != is_complex(dtype)) return std::nullopt;
+  if (name == "add" || name == "subtract") return Combine::Add;
+  if (name == "multiply") return Combine::Multiply;
+  if (!is_integer(dtype) || can_cast(values, dtype)) {
+    if (name == "minimum") return Combine::Minimum;
+    if (name == "maximum") return Combine::Maximum;
+  }
+  if (!is_integer(dtype)) return std::nullopt;
+  if (name == "bitwise_and") return Combine::And;
+  if (name == "bitwise_or") return Combine::Or;
+  if (name == "bitwise_xor") return Combine::Xor;
+  return std::nullopt;
+}
+
+void update_by_scatter(std::string_view name, Picks picks, const Array& given, Combine combine, bool negates) {
+  const Array x = picks.array;
+  if (x.dtype() == bool_) {
+    picks.array = engine::view_as(x, engine::layout(x), uint8);
+  } else if (is_half(x.dtype())) {
+    picks.array = x.astype(float32);
+  }
+  const Array updated = picks.array;
+  const Array values = convert(name, given, updated.dtype());
+  scatter(name, std::move(picks), negates ? -values : values, combine);
+  if (is_half(x.dtype())) engine::write(x, updated.astype(x.dtype()));
+}
+
+Array call_on(const Ufunc& function, const Array& elements, const std::optional<Array>& values) {
+  return values ? function(elements, *values) : function(elements);
+}
+
+/// Works for any function. Round `n` updates, all at once, every element that is picked more than `n` times.
+void update_in_rounds(std::string_view name, const Ufunc& function, Picks picks, std::optional<Array> values) {
+  const Array x = picks.array;
+  check_indices(name, picks);
+  // Whatever the function refuses, such as a negative integer exponent, it refuses before any write.
+  call_on(function, broadcast_to(engine::fill({}, {}, Scalar().astype(x.dtype()), x.device()), picks.shape), values);
+  if (element_count(picks.shape) == 0) return;
+
+  const auto [lowest, highest] = reach(x.shape(), x.strides());
+  const Array memory = engine::view(x, {highest - lowest + 1, 1, engine::layout(x).offset + lowest});
+  Array places = ravel(offsets_of(picks, x.strides()) - lowest);
+  const Array by_place = argsort(places);
+  const Array sorted = take_unchecked(places, by_place, 0);
+  const Array rounds = engine::iota(places.size(), x.device()) - searchsorted(sorted, sorted);
+  const Array order = take_unchecked(by_place, argsort(rounds), 0);
+  const Array every_round = engine::iota(max(rounds).item<std::int64_t>() + 1, x.device());
+  const auto ends = searchsorted(sort(rounds), every_round, {.side = Side::Right}).to_vector<std::int64_t>();
+  places = take_unchecked(places, order, 0);
+  if (values) values = take_unchecked(ravel(broadcast_to(*values, picks.shape)), order, 0);
+
+  std::int64_t begin = 0;
+  for (const std::int64_t end : ends) {
+    const Array updated = sliced(places, 0, begin, end);
+    const Array result = call_on(function, take_unchecked(memory, updated, 0),
+                                 values ? std::optional(sliced(*values, 0, begin, end)) : std::nullopt);
+    put_unchecked(memory, updated, convert(name, result, x.dtype()), 0);
+    begin = end;
+  }
+}
+
+/// A number that the array's dtype holds takes that dtype. Any other keeps its own, as NumPy's `at` has it.
+Array as_values(const Array& x, const Operand& value) {
+  if (value.is_array()) return value.array();
+  const Scalar& number = value.scalar();
+  const bool adapts = is_weak(value) && common_dtype(std::array<Operand, 2>{x, value}) == x.dtype() &&
+                      (!is_integer(x.dtype()) || !is_weak_integer(number) || fits(number, x.dtype()));
+  return asarray(number, {adapts ? x.dtype() : own_dtype(value), x.device()});
+}
+
+void update_at(const Ufunc& function, const Array& x, std::span<const Index> indices, const Operand* value) {
+  const std::string_view name = function.name();
+  if (function.arity() != (value != nullptr ? 2 : 1)) {
+    fail<ValueError>("{}.at: a function of {} operands cannot be applied with {}", name, function.arity(),
+                     value != nullptr ? "a value" : "no value");
+  }
+  const std::string label = fmt::format("{}.at", name);
+  check_writable(label, x);
+  const Subscript subscript(x, indices);
+  std::optional<Picks> picks;
+  if (subscript.has_arrays()) picks = subscript.picks(label);
+  const Array part = subscript.view();
+
+  std::optional<Array> values;
+  if (value != nullptr) {
+    values = as_values(x, *value);
+    check_same_device(label, x.device(), values->device());
+    const Shape& shape = picks ? picks->shape : part.shape();
+    if (!broadcasts_to(values->shape(), shape)) {
+      fail<ValueError>("{}: could not broadcast shape {} into shape {}", label, values->shape(), shape);
+    }
+  }
+  if (!picks) return engine::write(part, convert(label, call_on(function, part, values), x.dtype()));
+  if (const auto combine = values ? combine_for(name, x.dtype(), values->dtype()) : std::nullopt) {
+    return update_by_scatter(label, *std::move(picks), *values, *combine, name == "subtract");
+  }
+  update_in_rounds(label, function, *std::move(picks), std::move(values));
+}
+
+}  // namespace
+
+void Ufunc::at(const Array& x, std::span<const Index> indices) const { update_at(*this, x, indices, nullptr); }
+
+void Ufunc::at(const Array& x, std::span<const Index> indices, Operand value) const {
+  update_at(*this, x, indices, &value);
+}
+
+}  // namespace strida
