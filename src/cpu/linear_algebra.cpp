@@ -15,6 +15,7 @@
 #include "cpu/backend.hpp"
 #include "cpu/matrix_product.hpp"
 #include "cpu/routines.hpp"
+#include "cpu/small_factorisations.hpp"
 #include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
@@ -131,7 +132,9 @@ class Lapack final : public LinearAlgebra {
     with_element_type(a.dtype, [&]<class T>(T) {
       const int n = narrow(a.rows);
       for_each_matrix(a, {}, [&](std::int64_t i, const Workspace&) {
-        status[i] = STRIDA_LAPACK(getrf, getrf)(column_major, n, n, matrix<T>(a, i), n, pivots + i * n);
+        status[i] = n <= small::longest_side
+                        ? small::factor_lu(matrix<T>(a, i), n, pivots + i * n)
+                        : STRIDA_LAPACK(getrf, getrf)(column_major, n, n, matrix<T>(a, i), n, pivots + i * n);
       });
     });
   }
@@ -140,6 +143,9 @@ class Lapack final : public LinearAlgebra {
     with_element_type(b.dtype, [&]<class T>(T) {
       const int n = narrow(b.rows);
       for_each_matrix(b.columns > n ? b : lu, {}, [&](std::int64_t i, const Workspace&) {
+        if (std::max(b.rows, b.columns) <= small::longest_side) {
+          return small::solve_lu(matrix<T>(lu, i), n, pivots + i * n, matrix<T>(b, i), narrow(b.columns));
+        }
         STRIDA_LAPACK(getrs, getrs)
         (column_major, 'N', n, narrow(b.columns), matrix<T>(lu, i), n, pivots + i * n, matrix<T>(b, i), n);
       });
@@ -150,7 +156,8 @@ class Lapack final : public LinearAlgebra {
     with_element_type(a.dtype, [&]<class T>(T) {
       const int n = narrow(a.rows);
       for_each_matrix(a, {}, [&](std::int64_t i, const Workspace&) {
-        status[i] = STRIDA_LAPACK(potrf, potrf)(column_major, 'L', n, matrix<T>(a, i), n);
+        status[i] = n <= small::longest_side ? small::factor_cholesky(matrix<T>(a, i), n)
+                                             : STRIDA_LAPACK(potrf, potrf)(column_major, 'L', n, matrix<T>(a, i), n);
       });
     });
   }

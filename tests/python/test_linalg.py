@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("device")
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 # One matrix and many, on each side of the sizes at which a device changes routine.
-SQUARES = [(1, 1), (5, 5), (130, 130), (2, 3, 4, 4), (300, 3, 3), (3, 32, 32), (3, 33, 33), (2, 100, 100)]
+SQUARES = [(1, 1), (12, 12), (13, 13), (130, 130), (2, 3, 4, 4), (300, 3, 3), (3, 32, 32), (3, 33, 33), (2, 100, 100)]
 RECTANGLES = [(7, 1), (3, 8), (140, 70), (2, 3, 6, 4), (300, 2, 3), (40, 50, 9), (2, 40, 90)]
 
 
