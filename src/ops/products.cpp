@@ -119,7 +119,7 @@ void run_product(const Array& left, const Array& right, const Scaling& scaling, 
     backend.multiply(product);
   };
   if (is_new) return engine::run_kernel(operation, inputs, result, cost, body);
-  engine::run_kernel(operation, std::array{inputs[0], inputs[1], result}, result, cost, body);
+  engine::run_kernel_in_place(operation, inputs, result, cost, body);
 }
 
 /// Sums `left[..., :, :, None] * right[..., None, :, :]` over the inner axis, in one kernel with no temporary.
@@ -178,6 +178,16 @@ bool ops::suits_blas(const Array& left, const Array& right) {
 Array ops::multiply_by_blas(const Array& left, const Array& right, DType dtype, const Scaling& scaling,
                             const std::optional<Array>& out) {
   const DType working = is_half(dtype) && !engine::backend_for(left.device()).multiplies(dtype) ? float32 : dtype;
+  if (out && out->dtype() == working) {
+    if (row_padding(engine::layout(*out))) {
+      run_product(left, right, scaling, *out, /*is_new=*/false);
+      return *out;
+    }
+    if (const Array transposed = matrix_transpose(*out); row_padding(engine::layout(transposed))) {
+      run_product(matrix_transpose(right), matrix_transpose(left), scaling, transposed, /*is_new=*/false);
+      return *out;
+    }
+  }
   const Shape shape = product_shape(left, right);
   check_shape(operation, shape, working);
   const bool is_new = !out || scaling.beta == 0.0;
