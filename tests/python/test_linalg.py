@@ -1,6 +1,8 @@
 """The factorisations of strida.linalg. Results that are not unique are checked by their defining equations."""
 
+import doctest
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -367,3 +369,24 @@ def test_errors(source):
     with pytest.raises(theirs.type, match=f"^{source[3 : source.index('(')]}: ") as ours:
         eval(source, {"la": linalg, **{name: strida.asarray(x) for name, x in inputs.items()}})
     assert isinstance(ours.value, strida.Error)
+
+
+def test_numpys_functions_run_ours():
+    values = well_conditioned((3, 3))
+    a = strida.asarray(values)
+    for call in (np.linalg.inv, np.linalg.norm, lambda x: np.linalg.solve(values, b=x), lambda x: np.cross(x, values.T)):
+        assert isinstance(call(a), strida.Array)
+        assert_near(call(a), call(values))
+    assert isinstance(np.linalg.svd(a), linalg.SVDResult)
+    on_host, out = a.to_device("cpu"), np.empty((3, 3))
+    assert np.linalg.multi_dot([on_host, on_host], out=out) is out
+    assert_equal(np.concatenate([on_host, values]), np.concatenate([values, values]))
+
+
+def test_it_has_all_that_numpy_has():
+    assert set(np.linalg.__all__) <= set(linalg.__all__)
+
+
+def test_examples_in_the_docs():
+    result = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "linalg.md"), module_relative=False)
+    assert (result.failed, result.attempted > 0) == (0, True)

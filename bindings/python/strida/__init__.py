@@ -31,7 +31,7 @@ from numpy import uint16 as uint16
 from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 
-from strida import _core, _inspection, _numpy_dispatch
+from strida import _core, _inspection, _numpy_dispatch, _numpy_functions
 from strida import cuda as cuda
 from strida import distance as distance
 from strida import exceptions as exceptions
@@ -52,6 +52,7 @@ __array_api_version__: str = _inspection.VERSION
 __array_namespace_info__ = _inspection.namespace_info
 
 _numpy_dispatch.install(globals())
+_numpy_functions.install()
 
 if _typing.TYPE_CHECKING:
     bfloat16: type[_typing.Any]
