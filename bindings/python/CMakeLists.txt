@@ -27,6 +27,8 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/nn.cpp
   src/numpy_bridge.cpp
   src/operators.cpp
+  src/random.cpp
+  src/random_distributions.cpp
   src/reductions.cpp
   src/scans.cpp
   src/shapes.cpp

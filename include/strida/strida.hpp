@@ -38,6 +38,7 @@
 #include "strida/print.hpp"
 #include "strida/products.hpp"
 #include "strida/quantiles.hpp"
+#include "strida/random.hpp"
 #include "strida/reductions.hpp"
 #include "strida/scalar.hpp"
 #include "strida/scans.hpp"

@@ -13,6 +13,7 @@ target_sources(strida_objects PRIVATE
   differences.cpp
   distance.cpp
   editing.cpp
+  draws.cpp
   einsum.cpp
   elementwise.cpp
   factorisations.cpp
@@ -35,6 +36,9 @@ target_sources(strida_objects PRIVATE
   positions.cpp
   products.cpp
   promotion.cpp
+  random.cpp
+  random_distributions.cpp
+  random_vectors.cpp
   reductions.cpp
   scalar.cpp
   scans.cpp

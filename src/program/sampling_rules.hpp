@@ -25,9 +25,13 @@ inline constexpr double count_limit = 0x1p63;
 /// The blocks of one element.
 class Substream {
  public:
-  Substream(Wide counter, Wide key) : counter_(counter), key_(key) {}
+  /// `first` is the first block, if the caller has made it already.
+  Substream(Wide counter, Wide key, const Block* first = nullptr) : counter_(counter), key_(key), first_(first) {}
 
-  Block next() { return block_at(counter_, key_, Purpose::Sampling, attempt_++); }
+  STRIDA_DRAW_INLINE Block next() {
+    const Word attempt = attempt_++;
+    return attempt == 0 && first_ != nullptr ? *first_ : block_at(counter_, key_, Purpose::Sampling, attempt);
+  }
 
   /// `first` is in [0, 1) and `second` in (0, 1].
   struct Pair {
@@ -35,7 +39,7 @@ class Substream {
     double second;
   };
 
-  Pair next_pair() {
+  STRIDA_DRAW_INLINE Pair next_pair() {
     const Block block = next();
     return {unit_interval(block.w1, block.w0), 1 - unit_interval(block.w3, block.w2)};
   }
@@ -43,11 +47,12 @@ class Substream {
  private:
   Wide counter_;
   Wide key_;
+  const Block* first_;
   Word attempt_ = 0;
 };
 
 /// Marsaglia and Tsang (2000), for a shape of at least 1.
-inline double gamma(Substream stream, double shape) {
+STRIDA_DRAW_INLINE double gamma(Substream stream, double shape) {
   if (!(shape >= 1 && shape < 1e300)) return shape;
   const double centre = shape - 1.0 / 3;
   const double spread = 1 / sqrt(9 * centre);
@@ -76,14 +81,15 @@ inline double log_poisson(double k, double mean) {
     return k * log(mean) - mean - log(factorial);
   }
   const double inverse = 1 / k;
-  const double series = inverse * polynomial(inverse * inverse, 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680);
+  const double square = inverse * inverse;
+  const double series = inverse * (1.0 / 12 - square * (1.0 / 360 - square * (1.0 / 1260 - square * (1.0 / 1680))));
   const double excess = k - mean;
   return excess - k * log1p(excess / mean) - log(2 * pi * k) / 2 - series;
 }
 
 /// Inverts a distribution on 0, 1, 2 ... with a small mean, where `ratio(k)` is P(k + 1) / P(k).
 template <class Ratio>
-double search(Substream stream, double chance_of_zero, Ratio ratio) {
+STRIDA_DRAW_INLINE double search(Substream stream, double chance_of_zero, Ratio ratio) {
   for (;;) {
     double rest = stream.next_pair().first;
     double chance = chance_of_zero;
@@ -108,7 +114,8 @@ struct Hat {
 };
 
 template <class LogChance>
-double transformed_rejection(Substream stream, const Hat& hat, double highest, LogChance log_chance) {
+STRIDA_DRAW_INLINE double transformed_rejection(Substream stream, const Hat& hat, double highest,
+                                                LogChance log_chance) {
   for (;;) {
     const Substream::Pair pair = stream.next_pair();
     const double offset = pair.first - 0.5;
@@ -120,7 +127,7 @@ double transformed_rejection(Substream stream, const Hat& hat, double highest, L
   }
 }
 
-inline double poisson(Substream stream, double mean) {
+STRIDA_DRAW_INLINE double poisson(Substream stream, double mean) {
   if (!(mean > 0 && mean < count_limit)) return 0;
   if (mean < Hat::least_mean) return search(stream, exp(-mean), [&](double k) { return mean / (k + 1); });
   const double b = 0.931 + 2.53 * sqrt(mean);
@@ -129,7 +136,7 @@ inline double poisson(Substream stream, double mean) {
 }
 
 /// For a chance of at most one half.
-inline double binomial(Substream stream, long long count, double chance) {
+STRIDA_DRAW_INLINE double binomial(Substream stream, long long count, double chance) {
   if (!(count > 0 && chance > 0 && chance <= 0.5)) return 0;
   const auto trials = static_cast<double>(count);
   const double mean = trials * chance;
@@ -145,7 +152,7 @@ inline double binomial(Substream stream, long long count, double chance) {
 }
 
 /// Stadlober's ratio of uniforms (1990). `urn` has the good items' count in its high half, and the bad in its low.
-inline double hypergeometric(Substream stream, long long urn, double sample) {
+STRIDA_DRAW_INLINE double hypergeometric(Substream stream, long long urn, double sample) {
   const auto good = static_cast<double>(static_cast<Word>(static_cast<Wide>(urn) >> 32U));
   const auto bad = static_cast<double>(static_cast<Word>(urn));
   const double total = good + bad;
@@ -176,7 +183,7 @@ inline double hypergeometric(Substream stream, long long urn, double sample) {
 }
 
 /// Devroye's rejection from a power law (1986), here cut off where int64 ends.
-inline double zipf(Substream stream, double exponent) {
+STRIDA_DRAW_INLINE double zipf(Substream stream, double exponent) {
   if (!(exponent > 1 && exponent < 1000)) return 1;
   const double excess = exponent - 1;
   const double reach = -expm1(-excess * log(count_limit));
@@ -190,7 +197,7 @@ inline double zipf(Substream stream, double exponent) {
 }
 
 /// Best and Fisher (1979), about zero. It is written in distances from 1, which a large concentration makes tiny.
-inline double von_mises(Substream stream, double concentration) {
+STRIDA_DRAW_INLINE double von_mises(Substream stream, double concentration) {
   if (!(concentration < 1e150)) return 0;
   if (concentration < 1e-16) return pi * (2 * stream.next_pair().first - 1);
   const double twice = 2 * concentration;

@@ -35,5 +35,6 @@ NB_MODULE(_core, module) {
   bind_nn(module);
   bind_special(module);
   bind_distance(module);
+  bind_random(module);
   bind_control(module);
 }

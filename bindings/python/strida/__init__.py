@@ -38,6 +38,7 @@ from strida import exceptions as exceptions
 from strida import linalg as linalg
 from strida import nn as nn
 from strida import special as special
+from strida import random as random
 from strida._borrow import borrow as borrow
 from strida._core import *  # noqa: F403
 from strida._dtypes import *  # noqa: F403

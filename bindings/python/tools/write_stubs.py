@@ -9,9 +9,10 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from strida import _core, distance, linalg, nn, special
+from strida import _core, _generator, distance, linalg, nn, special
 
 PACKAGE = Path(__file__).parents[1] / "strida"
 MARKER = "# Everything below is written by bindings/python/tools/write_stubs.py.\n"
@@ -45,9 +46,14 @@ def declare_members(owner: object, indent: str) -> Iterator[str]:
         yield from (indent + line if line else "" for line in declare(name, member))
 
 
+def methods_of(kind: type) -> object:
+    return SimpleNamespace(**{name: member for name, member in vars(kind).items() if not isinstance(member, property)})
+
+
 def main() -> int:
     stubs = {
         "_core.pyi": [*declare_members(_core.Array, "    "), *declare_members(_core, "")],
+        "_generator.pyi": [*declare_members(methods_of(_generator.Generator), "    ")],
         "distance.pyi": [*declare_members(distance, "")],
         "linalg.pyi": [*declare_members(linalg, "")],
         "nn.pyi": [*declare_members(nn, "")],

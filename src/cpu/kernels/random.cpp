@@ -94,14 +94,14 @@ struct Row {
   std::int64_t step;
 };
 
-template <class T, class Body>
-HWY_INLINE void draw_singly(const Call& call, const Body& body) {
+template <class Distribution>
+HWY_INLINE void draw_singly(const Call& call) {
   for (std::int64_t row = 0; row < call.rows; ++row) {
-    const Row<Wide> first(call, 0, row);
-    const Row<Wide> second(call, 1, row);
-    const Row<T> parameter(call, 2, row);
+    const Row<Wide> counters(call, 0, row);
+    const Row<Wide> keys(call, 1, row);
+    const Row<typename Distribution::Value> parameters(call, 2, row);
     for (std::int64_t i = 0; i < call.columns; ++i) {
-      store<T>(call.output.row(row), i, body(first[i], second[i], parameter[i]));
+      store(call.output.row(row), i, draws::draw<Distribution>(counters[i], keys[i], parameters[i]));
     }
   }
 }
@@ -140,7 +140,7 @@ class Standards {
   }
 
   int count() const { return count_; }
-  T operator[](int i) const { return values_[skip_ + i]; }
+  const T* data() const { return &values_[skip_]; }
 
  private:
   static constexpr int width = Distribution::per_block;
@@ -162,9 +162,7 @@ template <class Distribution>
 [[gnu::flatten]] void draw_kernel(const Call& shared) {
   using T = typename Distribution::Value;
   const Call call = shared;
-  if ((call.repeated & 3U) != 2U || call.columns < min_batched_columns) {
-    return draw_singly<T>(call, [](auto... operands) { return draws::draw<Distribution>(operands...); });
-  }
+  if ((call.repeated & 3U) != 2U || call.columns < min_batched_columns) return draw_singly<Distribution>(call);
   for (std::int64_t row = 0; row < call.rows; ++row) {
     const auto key = load<Wide>(call.args[1].row(row));
     const Row<T> parameters(call, 2, row);
@@ -173,30 +171,50 @@ template <class Distribution>
       std::byte* output = call.output.row(row) + done * size_of<T>;
       const Standards<Distribution> standards(counters, call.columns - done, key);
       const int count = standards.count();
-      const auto finish = [&](const auto& parameter) {
+      const T* values = standards.data();
+      const auto finish = [=](auto parameter) {
+        STRIDA_INDEPENDENT_ITERATIONS
         for (int i = 0; i < count; ++i) {
-          store(output, i, Distribution::finish(standards[i], parameter(i), load<Wide>(counters, i), key));
+          store(output, i, Distribution::finish(values[i], parameter(i), load<Wide>(counters, i), key));
         }
       };
       if (parameters.step == 0) {
         finish([only = parameters[0]](int /*i*/) { return only; });
       } else {
-        finish([&](int i) { return load<T>(parameters.data, done + i); });
+        finish([=](int i) { return load<T>(parameters.data, done + i); });
       }
       done += count;
     }
   }
 }
 
-template <auto sampler>
+// Most elements need only their first block, so those are made in batches. Unless `keyed`, the key is zero and the
+// second operand is a parameter.
+template <auto sampler, bool keyed = true>
 [[gnu::flatten]] void sampler_kernel(const Call& call) {
-  draw_singly<double>(call, [](Wide first, Wide second, double parameter) {
-    if constexpr (std::is_invocable_v<decltype(sampler), draws::Substream, double>) {
-      return sampler({first, second}, parameter);
-    } else {
-      return sampler({0, first}, static_cast<long long>(second), parameter);
+  const bool batches = (!keyed || (call.repeated & 2U) != 0) && call.columns >= min_batched_columns;
+  Batch batch;
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    const Row<Wide> counters(call, 0, row);
+    const Row<std::int64_t> second(call, 1, row);
+    const Row<double> parameters(call, 2, row);
+    for (std::int64_t i = 0; i < call.columns; ++i) {
+      const Wide key = keyed ? second[i] : 0;
+      const auto place = static_cast<int>(i % batch_blocks);
+      if (batches && place == 0) {
+        const auto count = static_cast<int>(std::min<std::int64_t>(call.columns - i, batch_blocks));
+        batch.generate(count, key, draws::Purpose::Sampling,
+                       [&](int j) { return counters[i + std::min(j, count - 1)]; });
+      }
+      const draws::Block first = batches ? batch[place] : draws::Block{};
+      const draws::Substream stream(counters[i], key, batches ? &first : nullptr);
+      if constexpr (keyed) {
+        store(call.output.row(row), i, sampler(stream, parameters[i]));
+      } else {
+        store(call.output.row(row), i, sampler(stream, second[i], parameters[i]));
+      }
     }
-  });
+  }
 }
 
 template <template <class> class Distribution>
@@ -218,8 +236,8 @@ void define_random(KernelTable& table) {
   table.primitives[P::RandomPoisson][float64] = {sampler_kernel<draws::poisson>, sampler_cost};
   table.primitives[P::RandomZipf][float64] = {sampler_kernel<draws::zipf>, sampler_cost};
   table.primitives[P::RandomVonMises][float64] = {sampler_kernel<draws::von_mises>, sampler_cost};
-  table.primitives[P::RandomBinomial][float64] = {sampler_kernel<draws::binomial>, sampler_cost};
-  table.primitives[P::RandomHypergeometric][float64] = {sampler_kernel<draws::hypergeometric>, sampler_cost};
+  table.primitives[P::RandomBinomial][float64] = {sampler_kernel<draws::binomial, false>, sampler_cost};
+  table.primitives[P::RandomHypergeometric][float64] = {sampler_kernel<draws::hypergeometric, false>, sampler_cost};
 }
 
 }  // namespace

@@ -28,16 +28,19 @@ void draw_pack(T (&result)[N], const i64 (&counter)[N], const i64 (&key)[N], con
 
   constexpr int blocks = (N + width - 1) / width;
   T values[(blocks + 1) * width] = {};
-  const auto fill = [&](int at) {
+  const auto fill = [&](int at, int count) {
     const draws::Block block = draws::block_at((first / width + at) & block_mask, key[0], Distribution::purpose);
 #pragma unroll
-    for (int i = 0; i < width; ++i) values[at * width + i] = Distribution::standard(block, i);
+    for (int i = 0; i < width; ++i) {
+      if (i >= count) return;
+      values[at * width + i] = Distribution::standard(block, i);
+    }
   };
 #pragma unroll
-  for (int at = 0; at < blocks; ++at) fill(at);
+  for (int at = 0; at < blocks; ++at) fill(at, width);
   // A pack that starts within a block may end in one more.
   if (const int skip = static_cast<int>(first % width); skip != 0) {
-    if (skip + N > blocks * width) fill(blocks);
+    if (const int rest = skip + N - blocks * width; rest > 0) fill(blocks, rest);
 #pragma unroll
     for (int step = width / 2; step > 0; step /= 2) {
 #pragma unroll

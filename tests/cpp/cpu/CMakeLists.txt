@@ -3,6 +3,7 @@ add_executable(strida_cpu_tests
   kernels_test.cpp
   matrix_product_test.cpp
   program_test.cpp
+  random_test.cpp
   reduction_test.cpp
   thread_pool_test.cpp
 )

@@ -11,6 +11,7 @@ add_executable(strida_cuda_runtime_tests
   matrices_test.cpp
   memory_test.cpp
   scanning_test.cpp
+  random_test.cpp
 )
 target_include_directories(strida_cuda_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(strida_cuda_runtime_tests PRIVATE -O1 -ffp-contract=off)
