@@ -29,10 +29,13 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/operators.cpp
   src/random.cpp
   src/random_distributions.cpp
+  src/quantiles.cpp
   src/reductions.cpp
   src/scans.cpp
+  src/sets.cpp
   src/shapes.cpp
   src/special.cpp
+  src/sorting.cpp
   src/statistics.cpp
   src/subscripts.cpp
   src/summaries.cpp

@@ -21,6 +21,7 @@ set(kernel_sources
   kernels/scalar.cpp
   kernels/special.cpp
   kernels/sums.cpp
+  kernels/word_loops.cpp
 )
 target_sources(strida_objects PRIVATE
   ${kernel_sources}
@@ -43,9 +44,12 @@ target_sources(strida_objects PRIVATE
   tally.cpp
   thread_pool.cpp
   tiling.cpp
+  word_sort.cpp
 )
 # Nothing reads the floating-point flags, and loops with a comparison vectorise only if they may be set freely.
 set_source_files_properties(${kernel_sources} TARGET_DIRECTORY strida_objects
                             PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-falign-loops=32")
 target_include_directories(strida_objects SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS} ${STRIDA_LAPACKE_HEADERS})
 target_link_libraries(strida_objects PRIVATE hwy::hwy ${OpenBLAS_LIBRARIES})
+target_include_directories(strida_objects SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
+target_link_libraries(strida_objects PRIVATE hwy::hwy hwy::hwy_contrib ${OpenBLAS_LIBRARIES})

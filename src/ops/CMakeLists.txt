@@ -39,11 +39,15 @@ target_sources(strida_objects PRIVATE
   random.cpp
   random_distributions.cpp
   random_vectors.cpp
+  quantiles.cpp
   reductions.cpp
   scalar.cpp
   scans.cpp
   selection.cpp
   special.cpp
+  searching.cpp
+  sets.cpp
+  sorting.cpp
   stacking.cpp
   statistics.cpp
   summaries.cpp
@@ -52,4 +56,5 @@ target_sources(strida_objects PRIVATE
   ufunc.cpp
   ufunc_at.cpp
   views.cpp
+  weights.cpp
 )

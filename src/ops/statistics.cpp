@@ -6,7 +6,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
-#include "ops/views.hpp"
+#include "ops/weights.hpp"
 #include "strida/arranging.hpp"
 #include "strida/conversion.hpp"
 #include "strida/creation.hpp"
@@ -21,25 +21,6 @@ namespace strida {
 using namespace ops;
 
 namespace {
-
-/// A view of `weights` that broadcasts against `x`.
-Array aligned_weights(const Array& x, const Array& weights, const Axes& given) {
-  if (weights.shape() == x.shape()) return weights;
-  if (!given.has_value()) {
-    fail<TypeError>("average: weights of shape {} need an axis to go with shape {}", weights.shape(), x.shape());
-  }
-  const Dims axes = checked_axes("average", *given, x.shape().size());
-  Shape lengths;
-  Dims leading;
-  for (const std::int64_t axis : axes) {
-    leading.push_back(std::ssize(lengths));
-    lengths.push_back(x.shape()[static_cast<std::size_t>(axis)]);
-  }
-  if (weights.shape() != lengths) {
-    fail<ValueError>("average: weights of shape {} do not match axes {} of shape {}", weights.shape(), axes, x.shape());
-  }
-  return moveaxis(with_axes(weights, axis_bit(x.shape().size()) - axis_bit(axes.size())), leading, axes);
-}
 
 /// A matrix with one variable in each row.
 Array as_variables(const Array& x, bool transposes) {
@@ -95,7 +76,8 @@ WeightedAverage average_with_weight(const Array& x, const AverageOptions& option
   check_same_device("average", x.device(), options.weights->device());
   const DType dtype = promote_types(inexact(x.dtype()), options.weights->dtype());
   const SumOptions summing = {options.axis, accumulator(dtype), options.keepdims};
-  const Array weights = asarray(aligned_weights(x, *options.weights, options.axis), {.dtype = summing.dtype});
+  const Array weights =
+      asarray(aligned_weights("average", x, *options.weights, options.axis), {.dtype = summing.dtype});
   const Array total = sum(weights, summing);
   if (!all(total).item<bool>()) fail<ZeroDivisionError>("average: the weights sum to zero");
   const Array result = asarray(sum(x * weights, summing) / total, {.dtype = dtype});

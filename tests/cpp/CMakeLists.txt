@@ -17,6 +17,7 @@ add_executable(strida_tests
   products_test.cpp
   reductions_test.cpp
   special_test.cpp
+  sorting_test.cpp
   support.cpp
   types_test.cpp
 )

@@ -24,6 +24,9 @@ NB_MODULE(_core, module) {
   bind_shapes(module);
   bind_advanced_indexing(module);
   bind_statistics(module);
+  bind_sorting(module);
+  bind_sets(module);
+  bind_quantiles(module);
   bind_contractions(module);
   bind_blas(module);
   bind_linalg(module);

@@ -43,6 +43,9 @@ from strida._borrow import borrow as borrow
 from strida._core import *  # noqa: F403
 from strida._dtypes import *  # noqa: F403
 from strida._numpy_names import *  # noqa: F403
+from strida._unique import unique_all as unique_all
+from strida._unique import unique_counts as unique_counts
+from strida._unique import unique_inverse as unique_inverse
 from strida.exceptions import AxisError as AxisError
 from strida.exceptions import DeviceError as DeviceError
 from strida.exceptions import Error as Error
