@@ -12,6 +12,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/blas.cpp
   src/contractions.cpp
   src/control.cpp
+  src/counting.cpp
   src/creation.cpp
   src/define.cpp
   src/devices.cpp

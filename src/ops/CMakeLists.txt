@@ -20,6 +20,7 @@ target_sources(strida_objects PRIVATE
   formulas.cpp
   gathering.cpp
   grids.cpp
+  histograms.cpp
   indexing.cpp
   joining.cpp
   linalg_decompositions.cpp

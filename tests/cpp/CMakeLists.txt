@@ -18,6 +18,7 @@ add_executable(strida_tests
   reductions_test.cpp
   special_test.cpp
   sorting_test.cpp
+  scans_test.cpp
   support.cpp
   types_test.cpp
 )

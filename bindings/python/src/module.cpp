@@ -34,6 +34,7 @@ NB_MODULE(_core, module) {
   bind_scans(module);
   bind_summaries(module);
   bind_mathematics(module);
+  bind_counting(module);
   bind_elementwise(module);
   bind_nn(module);
   bind_special(module);
