@@ -174,7 +174,8 @@ double estimated_width(BinEstimator estimator, const Array& values, const BinRan
 
 std::int64_t estimated_bins(const Array& values, const HistogramOptions& options, const BinRange& range) {
   if (options.weights) fail<TypeError>("histogram: the number of bins cannot be estimated for weighted values");
-  const Array kept = options.range ? CountedMask((values >= range.first) & (values <= range.second)).of(values) : values;
+  const Array kept =
+      options.range ? CountedMask((values >= range.first) & (values <= range.second)).of(values) : values;
   const double width = kept.size() == 0 ? 0 : estimated_width(std::get<BinEstimator>(options.bins), kept, range);
   if (width == 0) return 1;
   const double distance = range.second.to<double>() - range.first.to<double>();
@@ -271,7 +272,8 @@ JointHistogram histogramdd(const Array& sample, const JointHistogramOptions& opt
     if (const auto* given = std::get_if<Array>(&bins)) {
       result.edges.push_back(checked_edges(*given, points.device()));
     } else {
-      const BinRange range = outer_edges(points(whole, axis), options.range.empty() ? std::nullopt : options.range[axis]);
+      const BinRange range =
+          outer_edges(points(whole, axis), options.range.empty() ? std::nullopt : options.range[axis]);
       result.edges.push_back(even_edges(range, std::get<std::int64_t>(bins), std::nullopt).to_device(points.device()));
     }
     shape.push_back(bin_count(result.edges.back()));

@@ -45,10 +45,9 @@ Array CountedMask::of(const Array& x) const {
   Shape shape = count_;
   for (std::size_t axis = shape_.size(); axis < x.shape().size(); ++axis) shape.push_back(x.shape()[axis]);
   if (count_ == 0 || x.size() == 0 || x.size() == element_count(shape_)) return collect(&x, shape);
-  const std::int64_t size = element_count(shape_);
-  const Array bits = (view(marks_, uint8)(Slice{0, ceil_div(size, 8)}, newaxis) >> engine::iota(8, device_)) & 1;
-  const Array rows = broadcast_to(reshape(bits, -1)(Slice{0, size}, newaxis), {size, x.size() / size});
-  return reshape(CountedMask(rows).of(reshape(x, rows.shape())), shape);
+  Shape merged = shape;
+  merged[0] = element_count(shape_);
+  return take_unchecked(reshape(x, merged), positions(), 0);
 }
 
 Array CountedMask::collect(const Array* source, const Shape& shape) const {
@@ -82,7 +81,7 @@ Array compressed(std::string_view name, const Array& condition, const Array& x, 
     return compressed(name, sliced(condition, 0, 0, length), x, axis);
   }
   const CountedMask mask(condition);
-  if (axis > 0) return moveaxis(mask.of(moveaxis(sliced(x, axis, 0, condition.size()), axis, 0)), 0, axis).copy();
+  if (axis > 0) return take_unchecked(x, mask.positions(), axis);
   return mask.of(condition.size() == length ? x : sliced(x, 0, 0, condition.size()));
 }
 

@@ -5,7 +5,18 @@ import math
 
 import numpy as np
 import pytest
-from support import BFLOAT16, INTEGERS, assert_close, assert_equal, host, no_precompiling, noise, sample, setting, stored
+from support import (
+    BFLOAT16,
+    INTEGERS,
+    assert_close,
+    assert_equal,
+    host,
+    no_precompiling,
+    noise,
+    sample,
+    setting,
+    stored,
+)
 from tables import check, check_error
 
 import strida

@@ -29,9 +29,11 @@ optional<std::vector<nb::object>> entries_of(nb::handle object) {
 }
 
 BinEstimator to_estimator(const Call& call, nb::handle object) {
-  constexpr std::array<std::string_view, 8> names = {"auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"};
+  constexpr std::array<std::string_view, 8> names = {"auto",  "doane", "fd",    "rice",
+                                                     "scott", "sqrt",  "stone", "sturges"};
   const auto* found = std::ranges::find(names, to_text(call, object));
-  if (found == names.end()) fail<ValueError>(call.name, describe(object) + " is not an estimator of the number of bins");
+  if (found == names.end())
+    fail<ValueError>(call.name, describe(object) + " is not an estimator of the number of bins");
   return static_cast<BinEstimator>(found - names.begin());
 }
 
@@ -107,10 +109,12 @@ void define_histograms(nb::module_& module) {
       },
       "x"_a, "weights"_a = nb::none(), "minlength"_a = 0);
   define(
-      module, "histogram", "The counts and edges of bins, which are given by number, by edges or by an estimator's name.",
+      module, "histogram",
+      "The counts and edges of bins, which are given by number, by edges or by an estimator's name.",
       [](const Array& x, nb::handle bins, nb::handle range, bool density, const optional<Array>& weights) -> ArrayPair {
         const Call call{"histogram"};
-        const Histogram result = histogram(x, {to_bins(call, bins, x.device()), to_range(call, range), density, weights});
+        const Histogram result =
+            histogram(x, {to_bins(call, bins, x.device()), to_range(call, range), density, weights});
         return nb::steal<nb::tuple>(to_tuple({result.counts, result.edges}).release());
       },
       "a"_a, "bins"_a = 10, "range"_a = nb::none(), "density"_a = nb::none(), "weights"_a = nb::none());
