@@ -1,6 +1,7 @@
 // Reading and writing through subscripts that are built at run time, and writing whole arrays.
 #pragma once
 
+#include <initializer_list>
 #include <span>
 
 #include "strida/api.hpp"
@@ -10,9 +11,15 @@ namespace strida {
 
 /// Python's `x[indices]`: a view, but a copy when there is an index array or a mask, or an integer for every axis.
 STRIDA_API Array index(const Array& x, std::span<const Index> indices);
+inline Array index(const Array& x, std::initializer_list<Index> indices) {
+  return index(x, std::span<const Index>(indices));
+}
 
 /// Python's `x[indices] = value`, which broadcasts `value` and casts it to the dtype of `x`.
 STRIDA_API void assign(const Array& x, std::span<const Index> indices, Operand value);
+inline void assign(const Array& x, std::initializer_list<Index> indices, Operand value) {
+  assign(x, std::span<const Index>(indices), value);
+}
 
 struct CopyToOptions {
   Casting casting = Casting::SameKind;

@@ -1,14 +1,18 @@
 // Reading and writing at positions that an array holds, on the CPU.
 //
 // The work goes tile by tile. One loop for each index array adds up a tile's offsets, and one loop for the element's
-// size then moves the elements, fetching ahead. So there are few variants, and each loop is tight.
+// size then moves the elements, fetching ahead. So there are few variants, and each loop is tight. The commonest
+// case, single elements picked by one array of int64, is done directly in one loop.
 #include "program/indexing.hpp"
 
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
+#include "cpu/index_tiles.hpp"
 #include "cpu/routines.hpp"
 #include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
@@ -17,153 +21,11 @@ namespace strida::cpu {
 namespace {
 
 using rules::Combine;
+using namespace index_tiles;
 
-constexpr std::int64_t tile_entries = 512;
-constexpr std::int64_t tile_bytes = 64 << 10;
-constexpr std::int64_t prefetch_distance = 48;
 constexpr std::int64_t line_bytes = 64;
-
-/// Rows and columns of one stream. The distances are in bytes.
-struct Patch {
-  std::byte* data;
-  std::int64_t pitch;
-  std::int64_t step;
-};
-
-/// Each of its `rows * columns` entries is a run of elements over which no index varies.
-struct Tile {
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t run;
-  /// The distances in bytes along a run.
-  std::int64_t table_step;
-  std::int64_t value_step;
-  std::byte* table;
-  Patch values;
-  /// In bytes from `table`. Those after the last entry are only prefetched.
-  std::array<std::int64_t, tile_entries + prefetch_distance> offsets;
-};
-
-/// Adds what one index array contributes to the offsets, or starts them with it. False if an index is out of range.
-template <class T, bool Starts>
-bool add_offsets(Tile& tile, Patch indices, std::int64_t extent, std::int64_t stride) {
-  bool in_range = true;
-  std::int64_t* offsets = tile.offsets.data();
-  const std::int64_t columns = tile.columns;
-  for (std::int64_t row = 0; row < tile.rows; ++row, offsets += columns) {
-    const std::byte* source = indices.data + row * indices.pitch;
-#pragma GCC unroll 4
-    for (std::int64_t column = 0; column < columns; ++column, source += indices.step) {
-      const T index = *reinterpret_cast<const T*>(source);
-      auto position = rules::resolve_index(index, extent);
-      if (position >= static_cast<std::uint64_t>(extent)) [[unlikely]] {
-        in_range = false;
-        position = 0;
-      }
-      offsets[column] = (Starts ? 0 : offsets[column]) + static_cast<std::int64_t>(position) * stride;
-    }
-  }
-  return in_range;
-}
-
-template <bool Starts>
-auto offset_adder(DType dtype) {
-  constexpr std::array adders = {add_offsets<std::int8_t, Starts>,   add_offsets<std::int16_t, Starts>,
-                                 add_offsets<std::int32_t, Starts>,  add_offsets<std::int64_t, Starts>,
-                                 add_offsets<std::uint8_t, Starts>,  add_offsets<std::uint16_t, Starts>,
-                                 add_offsets<std::uint32_t, Starts>, add_offsets<std::uint64_t, Starts>};
-  return adders[static_cast<std::size_t>(dtype) - static_cast<std::size_t>(int8)];
-}
-
-/// Cuts an access into tiles, numbered in C order.
-class Tiling {
- public:
-  Tiling(const IndexedAccess& access, const void* table, const void* values)
-      : access_(access),
-        table_(static_cast<std::byte*>(const_cast<void*>(table))),
-        values_(static_cast<std::byte*>(const_cast<void*>(values))),
-        item_bytes_(static_cast<std::int64_t>(itemsize(access.dtype))),
-        column_axis_(static_cast<int>(access.shape.size()) - 1) {
-    if (!access.indices_vary(access.shape.size() - 1)) run_.extent = length(column_axis_--);
-    run_.size = std::min(run_.extent, tile_bytes / item_bytes_);
-    const std::int64_t entries = std::min(tile_entries, tile_bytes / run_bytes());
-    columns_ = {length(column_axis_), std::min(length(column_axis_), entries)};
-    rows_ = {length(column_axis_ - 1), entries / columns_.size};
-    count_ = run_.count() * columns_.count() * rows_.count();
-    for (int axis = 0; axis < column_axis_ - 1; ++axis) count_ *= length(axis);
-  }
-
-  std::int64_t count() const { return count_; }
-  std::int64_t run_bytes() const { return run_.size * item_bytes_; }
-
-  /// False if an index is out of range. It then stands for position zero.
-  bool locate(std::int64_t number, Tile& tile) const {
-    Dims first = Dims::filled(access_.shape.size(), 0);
-    const auto cut = [&](int axis, const Cut& along) {
-      if (along.extent <= along.size) return along.extent;
-      const std::int64_t start = first[static_cast<std::size_t>(axis)] = number % along.count() * along.size;
-      number /= along.count();
-      return std::min(along.size, along.extent - start);
-    };
-    tile.run = cut(column_axis_ + 1, run_);
-    tile.columns = cut(column_axis_, columns_);
-    tile.rows = cut(column_axis_ - 1, rows_);
-    for (int axis = column_axis_ - 2; axis >= 0; --axis) cut(axis, {length(axis), 1});
-
-    const auto patch = [&](const void* data, const Strides& strides, std::int64_t bytes) {
-      std::int64_t offset = 0;
-      for (std::size_t axis = 0; axis < first.size(); ++axis) offset += first[axis] * strides[axis];
-      return Patch{static_cast<std::byte*>(const_cast<void*>(data)) + offset * bytes,
-                   stride(strides, column_axis_ - 1) * bytes, stride(strides, column_axis_) * bytes};
-    };
-    const Patch table = patch(table_, access_.table_strides, item_bytes_);
-    tile.table = table.data;
-    tile.values = patch(values_, access_.value_strides, item_bytes_);
-    tile.table_step = access_.table_strides.back() * item_bytes_;
-    tile.value_step = access_.value_strides.back() * item_bytes_;
-
-    bool started = table.step != 0 || (table.pitch != 0 && tile.rows > 1);
-    for (std::int64_t row = 0; started && row < tile.rows; ++row) {
-      std::int64_t* offsets = tile.offsets.data() + row * tile.columns;
-      for (std::int64_t column = 0, end = tile.columns; column < end; ++column) {
-        offsets[column] = row * table.pitch + column * table.step;
-      }
-    }
-    bool in_range = true;
-    for (const IndexStream& index : access_.indices) {
-      const auto add =
-          std::exchange(started, true) ? offset_adder<false>(index.dtype) : offset_adder<true>(index.dtype);
-      const Patch indices = patch(index.data, index.strides, static_cast<std::int64_t>(itemsize(index.dtype)));
-      in_range = add(tile, indices, index.extent, index.stride * item_bytes_) && in_range;
-    }
-    std::fill_n(tile.offsets.data() + tile.rows * tile.columns, prefetch_distance, tile.offsets[0]);
-    return in_range;
-  }
-
- private:
-  struct Cut {
-    std::int64_t extent = 1;
-    std::int64_t size = 1;
-
-    std::int64_t count() const { return extent <= size ? 1 : ceil_div(extent, size); }
-  };
-
-  // An access of low rank has imaginary axes of length one in front.
-  std::int64_t length(int axis) const { return axis < 0 ? 1 : access_.shape[static_cast<std::size_t>(axis)]; }
-  static std::int64_t stride(const Strides& strides, int axis) {
-    return axis < 0 ? 0 : strides[static_cast<std::size_t>(axis)];
-  }
-
-  const IndexedAccess& access_;
-  std::byte* table_;
-  std::byte* values_;
-  std::int64_t item_bytes_;
-  int column_axis_;
-  Cut run_;
-  Cut columns_;
-  Cut rows_;
-  std::int64_t count_ = 0;
-};
+// An axis that spans no more than this stays in a core's own cache.
+constexpr std::int64_t cached_bytes = 512 << 10;
 
 template <std::int64_t Bytes, bool Writes>
 struct Copy {
@@ -202,7 +64,7 @@ struct Share {
 };
 
 template <class Step>
-void move_elements(const Tile& tile, Share /*share*/) {
+void move_elements(const Tile& tile) {
   const Patch values = tile.values;
   const bool is_one_row = values.pitch == tile.columns * values.step;
   const std::int64_t rows = is_one_row ? 1 : tile.rows;
@@ -247,11 +109,68 @@ void move_runs(const Tile& tile, Share share) {
   }
 }
 
-using Mover = void (*)(const Tile&, Share);
+template <class Step>
+bool move_directly(const Tile& tile) {
+  const auto [indices, values] = std::pair(tile.indices, tile.values);
+  const auto [columns, extent, stride] = std::tuple(tile.columns, tile.extent, tile.stride);
+  const std::int64_t prefetched = extent * std::abs(stride) > cached_bytes ? columns - prefetch_distance : 0;
+  const std::int64_t ahead = prefetch_distance * indices.step;
+  for (std::int64_t row = 0, rows = tile.rows; row < rows; ++row) {
+    std::byte* table = tile.table + row * tile.table_pitch;
+    const std::byte* index = indices.data + row * indices.pitch;
+    std::byte* value = values.data + row * values.pitch;
+    const auto position_at = [&](const std::byte* address) {
+      return rules::resolve_index(*reinterpret_cast<const std::int64_t*>(address), extent);
+    };
+    const auto move_one = [&] {
+      const auto position = position_at(index);
+      if (position >= static_cast<std::uint64_t>(extent)) return false;
+      Step::one(table + static_cast<std::int64_t>(position) * stride, value);
+      index += indices.step;
+      value += values.step;
+      return true;
+    };
+    std::int64_t column = 0;
+    for (; column < prefetched; ++column) {
+      // The index is not checked yet, so the address is worked out as an integer, and a prefetch cannot fault.
+      const auto later =
+          reinterpret_cast<std::uintptr_t>(table) + position_at(index + ahead) * static_cast<std::uint64_t>(stride);
+      __builtin_prefetch(reinterpret_cast<const void*>(later));  // NOLINT(performance-no-int-to-ptr)
+      if (!move_one()) return false;
+    }
+    for (; column < columns; ++column) {
+      if (!move_one()) return false;
+    }
+  }
+  return true;
+}
+
+/// False if an index is out of range.
+using Mover = bool (*)(const Tile&, Share);
 
 template <class Step>
-void move(const Tile& tile, Share share) {
-  (tile.run == 1 && share.owners == 1 ? move_elements<Step> : move_runs<Step>)(tile, share);
+bool move(const Tile& tile, Share share) {
+  if (tile.is_direct) return move_directly<Step>(tile);
+  if (tile.run == 1 && share.owners == 1) {
+    move_elements<Step>(tile);
+  } else {
+    move_runs<Step>(tile, share);
+  }
+  return true;
+}
+
+/// The mover that only checks. One of its two differences is negative for an index out of range, and that vectorises.
+bool check(const Tile& tile, Share /*share*/) {
+  if (!tile.is_direct) return true;
+  const auto extent = static_cast<std::uint64_t>(tile.extent);
+  const std::int64_t step = tile.indices.step / static_cast<std::int64_t>(sizeof(std::int64_t));
+  std::uint64_t signs = 0;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const auto* indices = reinterpret_cast<const std::uint64_t*>(tile.indices.data + row * tile.indices.pitch);
+    for (std::int64_t i = 0; i < tile.columns; ++i)
+      signs |= (indices[i * step] + extent) | (extent - 1 - indices[i * step]);
+  }
+  return static_cast<std::int64_t>(signs) >= 0;
 }
 
 template <bool Writes>
@@ -288,12 +207,11 @@ Mover writer(Combine how, DType dtype) {
   return updaters[static_cast<std::size_t>(dtype) - static_cast<std::size_t>(int8)](how);
 }
 
-/// Visits tiles `first` to `end - 1`, or only checks them if there is no mover. It stops at an index out of range.
+/// Visits tiles `first` to `end - 1`. It stops at an index out of range.
 bool visit(const Tiling& tiling, std::int64_t first, std::int64_t end, Mover mover, Share share = {}) {
   Tile tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): `locate` fills in all that is read
   for (std::int64_t number = first; number < end; ++number) {
-    if (!tiling.locate(number, tile)) return false;
-    if (mover != nullptr) mover(tile, share);
+    if (!tiling.locate(number, tile) || !mover(tile, share)) return false;
   }
   return true;
 }
@@ -325,7 +243,7 @@ bool indices_in_range(const IndexedAccess& access) {
     for (std::size_t axis = 0; axis < alone.shape.size(); ++axis) {
       if (index.strides[axis] == 0) alone.shape[axis] = 1;
     }
-    return visit_in_any_order(Tiling(alone, nullptr, nullptr), nullptr);
+    return visit_in_any_order(Tiling(alone, nullptr, nullptr), check);
   });
 }
 
@@ -337,9 +255,12 @@ class CpuIndexing final : public Indexing {
 
   bool scatter(const IndexedAccess& access, const ScatterOptions& options, void* table, const void* values) override {
     const Tiling tiling(access, table, values);
-    // A single tile is checked as it is located.
-    if (access.checks && tiling.count() > 1 && !indices_in_range(access)) return false;
     const Mover mover = writer(options.combine, access.dtype);
+    if (tiling.count() == 1) {
+      Tile tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): `locate` fills in all that is read
+      return tiling.locate(0, tile) && check(tile, {}) && mover(tile, {});
+    }
+    if (access.checks && !indices_in_range(access)) return false;
     if (options.distinct) return visit_in_any_order(tiling, mover);
     // Every owner reads all the indices, which pays only if runs are long.
     const int threads = tiling.run_bytes() < 4 * line_bytes ? 1 : threads_for(tiling);

@@ -330,12 +330,3 @@ void scatter(std::string_view name, Picks picks, const Array& values, Combine co
 }
 
 }  // namespace strida::ops
-
-// These let the library link until sorting is defined, which is itself written with the gathers above.
-namespace strida {
-[[gnu::weak]] Array sort(const Array&, const SortOptions&) { fail<TypeError>("sort: not in this build"); }
-[[gnu::weak]] Array argsort(const Array&, const SortOptions&) { fail<TypeError>("argsort: not in this build"); }
-[[gnu::weak]] Array searchsorted(const Array&, Operand, const SearchSortedOptions&) {
-  fail<TypeError>("searchsorted: not in this build");
-}
-}  // namespace strida

@@ -8,6 +8,7 @@ add_executable(strida_tests
   creation_test.cpp
   dlpack_test.cpp
   elementwise_test.cpp
+  index_arrays_test.cpp
   indexing_test.cpp
   interop_test.cpp
   linalg_test.cpp

@@ -7,6 +7,7 @@ add_executable(strida_cuda_runtime_tests
   complex_test.cpp
   distances_test.cpp
   entry_points_test.cpp
+  indexing_test.cpp
   kernel_cache_test.cpp
   matrices_test.cpp
   memory_test.cpp
