@@ -20,6 +20,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/elementwise.cpp
   src/errors.cpp
   src/exchange.cpp
+  src/inspection.cpp
   src/interpreter.cpp
   src/linalg.cpp
   src/manipulation.cpp
@@ -40,6 +41,10 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/statistics.cpp
   src/subscripts.cpp
   src/summaries.cpp
+  src/signals.cpp
+  src/statistics.cpp
+  src/subscripts.cpp
+  src/ufunc_methods.cpp
 )
 target_link_libraries(strida_extension PRIVATE strida_objects strida_options Python::NumPy)
 set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS STRIDA_VERSION="${PROJECT_VERSION}")
@@ -51,7 +56,7 @@ endif()
 # `strida_python` leaves an importable package in the build folder, for PYTHONPATH=<build>/python.
 set(package_dir ${PROJECT_BINARY_DIR}/python/strida)
 set_target_properties(strida_extension PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package_dir})
-file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/strida strida/*.py strida/*.pyi strida/py.typed)
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/strida strida/*.py strida/*.pyi strida/py.typed)
 foreach(file IN LISTS package_files)
   add_custom_command(OUTPUT ${package_dir}/${file}
                      COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/strida/${file} ${package_dir}/${file}

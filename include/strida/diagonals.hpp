@@ -45,6 +45,16 @@ STRIDA_API Array tril(const Array& x, const DiagOptions& options = {});
 /// A copy with zeros below one diagonal of the last two axes.
 STRIDA_API Array triu(const Array& x, const DiagOptions& options = {});
 
+struct DiagEmbedOptions {
+  std::int64_t offset = 0;
+  /// The axes of the result's rows and columns.
+  std::int64_t axis1 = -2;
+  std::int64_t axis2 = -1;
+};
+
+/// A square matrix for each vector along the last axis of `x`, with that vector on one diagonal.
+STRIDA_API Array diag_embed(const Array& x, const DiagEmbedOptions& options = {});
+
 /// A matrix with ones on and below one diagonal, and zeros above it.
 STRIDA_API Array tri(std::int64_t rows, const EyeOptions& options = {});
 /// The identity matrix with `size` rows.

@@ -40,4 +40,24 @@ inline std::vector<Array> gradient(const Array& x, std::initializer_list<Operand
   return gradient(x, std::span<const Operand>(spacings), options);
 }
 
+struct EDiff1dOptions {
+  /// These are flattened, and go after and before the differences.
+  std::optional<Array> to_end = std::nullopt;
+  std::optional<Array> to_begin = std::nullopt;
+};
+
+/// Each element less the one before it, in C order.
+STRIDA_API Array ediff1d(const Array& x, const EDiff1dOptions& options = {});
+
+struct TrapezoidOptions {
+  /// Where the values were sampled: a vector, or an array that broadcasts with them.
+  std::optional<Array> x = std::nullopt;
+  /// The distance between samples, if there is no `x`.
+  Operand dx = 1.0;
+  std::int64_t axis = -1;
+};
+
+/// The integral of the samples `y` along an axis, by the trapezoidal rule.
+STRIDA_API Array trapezoid(const Array& y, const TrapezoidOptions& options = {});
+
 }  // namespace strida

@@ -57,4 +57,27 @@ struct LogspaceOptions {
 /// The base raised to `count` evenly spaced exponents from `start` to `stop`.
 STRIDA_API Array logspace(Operand start, Operand stop, std::int64_t count, const LogspaceOptions& options = {});
 
+struct SpacingOptions {
+  std::optional<DType> dtype = std::nullopt;
+  std::optional<Device> device = std::nullopt;
+  /// Whether `stop` is the last value.
+  bool endpoint = true;
+  /// The position of the new axis, if `start` or `stop` is an array.
+  std::int64_t axis = 0;
+};
+
+/// `count` values from `start` to `stop`, each a constant multiple of the one before. It waits for the device if a
+/// bound is an array, since a bound of zero is a ValueError.
+STRIDA_API Array geomspace(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options = {});
+
+struct SpacedValues {
+  Array values;
+  /// NaN if there is no interval.
+  Array step;
+};
+
+/// `linspace` along any axis, and the distance between its values.
+STRIDA_API SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count,
+                                           const SpacingOptions& options = {});
+
 }  // namespace strida

@@ -22,6 +22,18 @@ enum class PadMode : std::uint8_t {
   Symmetric,
   /// 2 4 | 1 2 4
   Wrap,
+  /// 0 0.5 | 1 2 4
+  LinearRamp,
+  /// 4 4 | 1 2 4
+  Maximum,
+  /// 1 1 | 1 2 4
+  Minimum,
+  /// 2.33 2.33 | 1 2 4, rounded if the elements are integers
+  Mean,
+  /// 2 2 | 1 2 4
+  Median,
+  /// No particular values.
+  Empty,
 };
 
 /// Values for before and after: one pair for all axes, `{{1, 2}}`, or one for each, `{{1, 2}, {0, 3}}`.
@@ -34,6 +46,10 @@ struct PadOptions {
   AxisEnds<Scalar> constant_values = {};
   /// For `Reflect` and `Symmetric`: whether the mirror image is subtracted from twice the edge.
   bool odd = false;
+  /// For `LinearRamp`, where none means zeros: the outermost values.
+  AxisEnds<Scalar> end_values = {};
+  /// For `Maximum`, `Minimum`, `Mean` and `Median`, where none means all: how many elements at each end they take.
+  AxisEnds<std::int64_t> stat_length = {};
 };
 
 /// A new array with `widths` more elements before and after those of `x` along each axis.

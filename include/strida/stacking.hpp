@@ -41,6 +41,25 @@ inline Array column_stack(std::initializer_list<Array> arrays, const JoinOptions
   return column_stack(std::span<const Array>(arrays), options);
 }
 
+/// An array, or a list of Blocks.
+class Blocks {
+ public:
+  Blocks(Array array) noexcept : array_(std::move(array)) {}
+  Blocks(std::initializer_list<Blocks> entries) : entries_(entries) {}
+  Blocks(std::vector<Blocks> entries) noexcept : entries_(std::move(entries)) {}
+
+  /// No value for a list.
+  const std::optional<Array>& array() const noexcept { return array_; }
+  const std::vector<Blocks>& entries() const noexcept { return entries_; }
+
+ private:
+  std::optional<Array> array_;
+  std::vector<Blocks> entries_;
+};
+
+/// The innermost lists joined along the last axis, the next along the one before, and so on: `block({{a, b}, {c, d}})`.
+STRIDA_API Array block(const Blocks& blocks);
+
 struct AppendOptions {
   /// If absent, both arrays are flattened first.
   std::optional<std::int64_t> axis = std::nullopt;

@@ -27,14 +27,17 @@ target_sources(strida_objects PRIVATE
   linalg_norms.cpp
   linalg_products.cpp
   linalg_solving.cpp
+  limits.cpp
   manipulation.cpp
   mathematics.cpp
+  masked.cpp
   nan_reductions.cpp
   nn.cpp
   number_text.cpp
   padding.cpp
   pair_sums.cpp
   positions.cpp
+  polynomials.cpp
   products.cpp
   promotion.cpp
   random.cpp
@@ -56,6 +59,12 @@ target_sources(strida_objects PRIVATE
   taking.cpp
   ufunc.cpp
   ufunc_at.cpp
+  signals.cpp
+  stacking.cpp
+  statistics.cpp
+  striding.cpp
+  ufunc.cpp
+  ufunc_methods.cpp
   views.cpp
   weights.cpp
 )

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
@@ -64,7 +65,16 @@ Blank blank_like(std::string_view name, const Array& x, const LikeOptions& optio
 
 /// The positions 0 to `count - 1`, as `dtype`.
 Array positions(std::string_view name, std::int64_t count, DType dtype, Device device) {
+  static constexpr auto first_positions = [] {
+    std::array<std::int64_t, 1024> table{};
+    std::iota(table.begin(), table.end(), 0);
+    return table;
+  }();
   check_shape(name, count, int64);
+  // Copying a short range costs less than planning its kernel.
+  if (device.is_cpu() && count > 0 && count <= std::ssize(first_positions)) {
+    return convert(name, engine::from_host(first_positions.data(), count, 1, int64, device), dtype);
+  }
   return convert(name, engine::iota(count, device), dtype);
 }
 

@@ -8,6 +8,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "strida/conversion.hpp"
+#include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
@@ -37,13 +38,16 @@ Array triangle(std::string_view name, const Array& x, std::int64_t k, Side side)
   rethrow_as(name);
 }
 
+/// Has matrices for the last axis of `values`. Writing a diagonal into zeros is faster than selecting by a mask.
 Array on_diagonal(std::string_view name, const Array& values, std::int64_t k) try {
   const std::int64_t margin = multiply_lengths(name, k, k < 0 ? -1 : 1);
-  const std::int64_t size = add_lengths(name, values.size(), margin);
-  const Array mask = eye(size, {.k = k, .dtype = bool_, .device = values.device()});
-  const Array line = margin == 0 ? values : concat({values, zeros(margin, {values.dtype(), values.device()})});
-  // Above the main diagonal a value's position is its row, and below it, its column.
-  return where(mask, k > 0 ? line(whole, newaxis) : line, Scalar(0).astype(values.dtype()));
+  Shape shape = values.shape();
+  shape.back() = add_lengths(name, shape.back(), margin);
+  shape.push_back(shape.back());
+  Array result = zeros(shape, {values.dtype(), values.device()});
+  const Array line = diagonal(result, {k, -2, -1});
+  copyto(engine::view(result, engine::layout(line)), values);
+  return result;
 } catch (...) {
   rethrow_as(name);
 }
@@ -80,6 +84,12 @@ Array diag(const Array& x, const DiagOptions& options) {
 
 Array diagflat(const Array& x, const DiagOptions& options) {
   return on_diagonal("diagflat", reshape(x, x.size()), options.k);
+}
+
+Array diag_embed(const Array& x, const DiagEmbedOptions& options) {
+  if (x.ndim() == 0) fail<ValueError>("diag_embed: a 0-d array has no vector");
+  const Dims plane = checked_axes("diag_embed", {options.axis1, options.axis2}, x.shape().size() + 1);
+  return moveaxis(on_diagonal("diag_embed", x, options.offset), {-2, -1}, plane);
 }
 
 Array tril(const Array& x, const DiagOptions& options) { return triangle("tril", x, options.k, Side::Lower); }

@@ -135,4 +135,30 @@ std::vector<Array> gradient(const Array& x, std::span<const Operand> spacings, c
   rethrow_as("gradient");
 }
 
+Array ediff1d(const Array& x, const EDiff1dOptions& options) try {
+  const Array flat = reshape(x, x.size());
+  Array differences = sliced(flat, 0, 1, flat.size()) - sliced(flat, 0, 0, -1);
+  if (!options.to_begin && !options.to_end) return differences;
+  const Array none = sliced(flat, 0, 0, 0);
+  return concat({options.to_begin.value_or(none), differences, options.to_end.value_or(none)},
+                {.axis = std::nullopt, .dtype = x.dtype()});
+} catch (...) {
+  rethrow_as("ediff1d");
+}
+
+Array trapezoid(const Array& y, const TrapezoidOptions& options) try {
+  const std::size_t rank = y.shape().size();
+  const std::size_t axis = checked_axis("trapezoid", options.axis, rank);
+  Array steps;
+  if (options.x && options.x->ndim() == 1) {
+    steps = with_axes(diff(*options.x), (axis_bit(rank) - 1) & ~axis_bit(axis));
+  } else if (options.x) {
+    steps = diff(*options.x, {.axis = options.axis});
+  }
+  const Array heights = sliced(y, axis, 1, y.shape()[axis]) + sliced(y, axis, 0, -1);
+  return sum(multiply(options.x ? Operand(steps) : options.dx, heights) / 2.0, {.axis = options.axis});
+} catch (...) {
+  rethrow_as("trapezoid");
+}
+
 }  // namespace strida

@@ -1,6 +1,8 @@
 // Grids as deferred copies of broadcasts, which take no memory when they only feed an expression.
 #include "strida/grids.hpp"
 
+#include <limits>
+
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/views.hpp"
@@ -9,6 +11,9 @@
 #include "strida/creation.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/manipulation.hpp"
+#include "strida/operators.hpp"
+#include "strida/reductions.hpp"
+#include "strida/ufunc.hpp"
 
 namespace strida {
 
@@ -57,6 +62,42 @@ Array logspace(Operand start, Operand stop, std::int64_t count, const LogspaceOp
   return asarray(pow(options.base, moveaxis(exponents, 0, options.axis)), {.dtype = options.dtype});
 } catch (...) {
   rethrow_as("logspace");
+}
+
+SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
+  const Array values = linspace(start, stop, count, {options.dtype, options.device, options.endpoint});
+  const AsArrayOptions working = {result_type(start, stop, 1.0), values.device()};
+  const std::int64_t intervals = options.endpoint ? count - 1 : count;
+  const Array step = intervals > 0 ? (asarray(stop, working) - asarray(start, working)) / intervals
+                                   : asarray(std::numeric_limits<double>::quiet_NaN(), {.device = values.device()});
+  return {moveaxis(values, 0, options.axis), step};
+} catch (...) {
+  rethrow_as("linspace");
+}
+
+Array geomspace(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
+  for (const Operand& bound : {start, stop}) {
+    if (!(bound.is_array() ? all(bound.array()).item<bool>() : bound.scalar().to<bool>())) {
+      fail<ValueError>("geomspace: a geometric sequence cannot include zero");
+    }
+  }
+  const Operand& model = start.is_array() ? start : stop;
+  const Device device =
+      !options.device && model.is_array() ? model.array().device() : device_or_default(options.device);
+  const DType dtype = promote_types(promote_types(own_dtype(start), own_dtype(stop)), options.dtype.value_or(float64));
+  const AsArrayOptions working = {inexact(dtype), device};
+  const Array first = asarray(start, working);
+  const Array last = asarray(stop, working);
+
+  // Turning the start onto the positive axis gives it a real logarithm.
+  const Array direction = sign(first);
+  Array values = logspace(log10(first / direction), log10(last / direction), count, {.endpoint = options.endpoint});
+  values = values * direction;
+  if (count > 0) values[0] = first;
+  if (count > 1 && options.endpoint) values[-1] = last;
+  return asarray(moveaxis(values, 0, options.axis), {.dtype = options.dtype});
+} catch (...) {
+  rethrow_as("geomspace");
 }
 
 }  // namespace strida

@@ -8,6 +8,7 @@
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/masking.hpp"
 #include "strida/control.hpp"
 #include "strida/conversion.hpp"
 #include "strida/operators.hpp"
@@ -37,11 +38,6 @@ Array mean_of_numbers(const Array& x, const Axes& axes, bool keepdims, DType wor
   return sum(nan_as(x, 0), {axes, working, keepdims}) / count_numbers(x, axes, keepdims, working);
 }
 
-Array squared_modulus(const Array& x) {
-  if (!is_complex(x.dtype())) return square(x);
-  return square(deferred_component(Primitive::Real, x)) + square(deferred_component(Primitive::Imag, x));
-}
-
 Array spread(std::string_view name, const Array& x, const VarianceOptions& options, bool take_root) try {
   if (is_exact(x.dtype())) return take_root ? stddev(x, options) : var(x, options);
   const DType dtype = checked_inexact(name, options.dtype.value_or(real_dtype(x.dtype())));
@@ -61,8 +57,8 @@ Array extreme(std::string_view name, Array (*reduce)(const Array&, const ReduceO
               const ReduceOptions& options, double loser) try {
   if (is_exact(x.dtype())) return reduce(x, options);
   const Scalar filler = is_complex(x.dtype()) ? Scalar(std::complex(loser, loser)) : Scalar(loser);
-  const Array best = reduce(nan_as(x, filler), options);
-  return where(all(isnan(x), options), not_a_number, best);
+  const Array is_nan = isnan(x);
+  return where(all(is_nan, options), not_a_number, reduce(where(is_nan, filler, x), options));
 } catch (...) {
   rethrow_as(name);
 }

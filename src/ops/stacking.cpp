@@ -5,6 +5,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/views.hpp"
 #include "strida/arranging.hpp"
 #include "strida/manipulation.hpp"
 
@@ -61,6 +62,22 @@ std::vector<Array> cut(std::string_view name, const Array& x, const Cuts& cuts, 
   return pieces;
 }
 
+/// Checks that every array is inside `depth` lists, and gives their highest rank.
+std::size_t block_rank(const Blocks& blocks, std::size_t depth) {
+  if (!blocks.array() && blocks.entries().empty()) fail<ValueError>("block: a list is empty");
+  if (blocks.array().has_value() != (depth == 0)) fail<ValueError>("block: the arrays are nested to different depths");
+  std::size_t rank = blocks.array() ? blocks.array()->shape().size() : 0;
+  for (const Blocks& entry : blocks.entries()) rank = std::max(rank, block_rank(entry, depth - 1));
+  return rank;
+}
+
+Array join_blocks(const Blocks& blocks, std::size_t depth, std::size_t rank) {
+  if (const auto& array = blocks.array()) return with_axes(*array, axis_bit(rank - array->shape().size()) - 1);
+  std::vector<Array> pieces;
+  for (const Blocks& entry : blocks.entries()) pieces.push_back(join_blocks(entry, depth - 1, rank));
+  return concat(pieces, {.axis = -static_cast<std::int64_t>(depth)});
+}
+
 }  // namespace
 
 Array vstack(std::span<const Array> arrays, const JoinOptions& options) {
@@ -114,6 +131,16 @@ std::vector<Array> unstack(const Array& x, const SplitOptions& options) {
   std::vector<Array> pieces = room_for("unstack", moved.shape(0));
   for (std::int64_t i = 0; i < moved.shape(0); ++i) pieces.push_back(moved[i]);
   return pieces;
+}
+
+Array block(const Blocks& blocks) try {
+  if (const auto& array = blocks.array()) return array->copy();
+  std::size_t depth = 0;
+  for (const Blocks* first = &blocks; !first->entries().empty(); first = first->entries().data()) ++depth;
+  check_rank("block", depth);
+  return join_blocks(blocks, depth, std::max(depth, block_rank(blocks, depth)));
+} catch (...) {
+  rethrow_as("block");
 }
 
 }  // namespace strida

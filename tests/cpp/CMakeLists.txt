@@ -14,6 +14,7 @@ add_executable(strida_tests
   linalg_test.cpp
   manipulation_test.cpp
   npy_test.cpp
+  numpy_spellings_test.cpp
   print_test.cpp
   products_test.cpp
   reductions_test.cpp

@@ -6,13 +6,17 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <optional>
+#include <unordered_map>
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "strida/creation.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/print.hpp"
+#include "strida/striding.hpp"
 
 namespace strida::python {
 namespace {
@@ -22,9 +26,23 @@ constexpr const char* array_doc =
     "It means what a NumPy array means. Its operations are deferred and fused into a few kernels, which changes how "
     "fast results come and not what they are. Make one with `asarray`, `zeros` and their kin.";
 
+// The writable view behind each array that `setflags` made read-only. It is never destroyed, since the library may be
+// gone by then.
+auto& writable_views = *new std::unordered_map<PyObject*, Array>;
+
+// What prints arrays while the options are more than the library's printer has. It is null otherwise.
+PyObject* other_printer = nullptr;
+
+PyObject* create(PyTypeObject* /*type*/, PyObject* arguments, PyObject* keywords) {
+  return guarded([&] {
+    return PyObject_Call(nb::module_::import_("strida._construction").attr("ndarray").ptr(), arguments, keywords);
+  });
+}
+
 void destroy(PyObject* self) {
   auto* object = reinterpret_cast<ArrayObject*>(self);
   if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
+  if (!writable_views.empty()) writable_views.extract(self);
   object->array.~Array();
   PyObject_Free(self);
   Py_DECREF(array_type);
@@ -82,11 +100,75 @@ Py_hash_t hash(PyObject* self) {
   });
 }
 
-nb::str as_repr(const Array& x) { return nb::str(repr(x).c_str()); }
-nb::str as_str(const Array& x) { return nb::str(to_string(x).c_str()); }
+template <bool is_repr>
+PyObject* as_text(PyObject* self) {
+  return guarded([&] {
+    if (other_printer != nullptr) return nb::borrow(other_printer)(nb::handle(self), is_repr).release().ptr();
+    return PyUnicode_FromString((is_repr ? repr(unbox(self)) : to_string(unbox(self))).c_str());
+  });
+}
 
-nb::object flags(const Array& x) {
-  return nb::module_::import_("strida._flags").attr("Flags")(x.is_c_contiguous(), x.is_f_contiguous(), x.is_writable());
+// A property whose value is an instance of the Python class that `closure` names.
+PyObject* get_helper(PyObject* self, void* closure) {
+  return guarded([&] {
+    const auto helper = nb::module_::import_("strida._attributes").attr(static_cast<const char*>(closure));
+    return helper(nb::handle(self)).release().ptr();
+  });
+}
+
+int set_flat(PyObject* self, PyObject* value, void* closure) {
+  return guarded([&] {
+    if (value == nullptr) fail<TypeError>("flat", "the elements of an array cannot be deleted");
+    return PyObject_SetItem(owned(get_helper(self, closure)).ptr(), Py_Ellipsis, value);
+  });
+}
+
+PyObject* get_memory(PyObject* self, void* /*closure*/) { return PyMemoryView_FromObject(self); }
+
+// Makes the object stand for another array. The old one goes last, since dropping it may run any code.
+void rebind(nb::handle self, Array array) { std::swap(unbox(self), array); }
+
+int set_shape(PyObject* self, PyObject* value, void* /*closure*/) {
+  return guarded([&] {
+    if (value == nullptr) fail<TypeError>("shape", "an array always has a shape");
+    const Shape shape = to_dims({"shape"}, value);
+    Array reshaped = reshape(unbox(self), shape);
+    if (reshaped.size() > 0 && !may_share_memory(reshaped, unbox(self))) {
+      PyErr_Format(PyExc_AttributeError, "shape: strides %s cannot have shape %s without a copy; use reshape",
+                   to_string(byte_strides(unbox(self))).c_str(), to_string(shape).c_str());
+      return -1;
+    }
+    rebind(self, std::move(reshaped));
+    return 0;
+  });
+}
+
+void set_flags(Held self, std::optional<bool> write) {
+  if (!write || *write == self.array().is_writable()) return;
+  if (!*write) {
+    Array frozen = read_only(self.array());
+    writable_views.emplace(self.object.ptr(), self.array());
+    return rebind(self.object, std::move(frozen));
+  }
+  const auto entry = writable_views.extract(self.object.ptr());
+  if (!entry) fail<ValueError>("setflags", "the array was read-only from the start, so it cannot be made writable");
+  rebind(self.object, reshape(entry.mapped(), self.array().shape()));
+}
+
+void resize_in_place(nb::handle self, const nb::args& lengths, nb::handle /*refcheck*/) {
+  const Call call{"resize"};
+  if (lengths.empty()) return;
+  const Shape shape = to_dims(call, lengths.size() == 1 ? lengths[0] : nb::handle(lengths));
+  const Array x = to_held(call, self).array();
+  if (!x.is_writable() || (!x.is_c_contiguous() && !x.is_f_contiguous())) {
+    fail<ValueError>(call.name, "only a contiguous array that may be written changes size in place");
+  }
+  const Order order = x.is_c_contiguous() ? Order::C : Order::F;
+  const Array result = zeros(shape, {x.dtype(), x.device(), order});
+  if (result.size() == x.size()) return rebind(self, reshape(x, shape, {order}));
+  const Slice kept = {0, std::min(x.size(), result.size())};
+  ravel(result, {order})[kept] = ravel(x, {order})[kept];
+  rebind(self, result);
 }
 
 template <Array (*part)(Operand)>
@@ -103,7 +185,8 @@ int set_part(PyObject* self, PyObject* value, void* /*closure*/) {
 }
 
 std::array properties = {
-    property<[](const Array& x) { return x.shape(); }>("shape", "The length of each axis."),
+    property<[](const Array& x) { return x.shape(); }>(
+        "shape", "The length of each axis. Assigning to it reshapes in place.", set_shape),
     property<[](const Array& x) { return x.dtype(); }>("dtype", "The type of the elements, as a `numpy.dtype`."),
     property<[](const Array& x) { return x.device(); }>("device", "Where the elements are."),
     property<[](const Array& x) { return x.ndim(); }>("ndim", "The number of axes."),
@@ -111,7 +194,11 @@ std::array properties = {
     property<[](const Array& x) { return itemsize(x.dtype()); }>("itemsize", "The bytes in one element."),
     property<[](const Array& x) { return x.nbytes(); }>("nbytes", "The bytes in all the elements."),
     property<byte_strides>("strides", "The bytes between neighbours along each axis."),
-    property<flags>("flags", "Whether the array is contiguous, and whether it may be written."),
+    PyGetSetDef{"flags", get_helper, nullptr, "Whether the array is contiguous, and whether it may be written.",
+                const_cast<char*>("Flags")},
+    PyGetSetDef{"flat", get_helper, set_flat, "The elements in C order, to iterate over, read and write.",
+                const_cast<char*>("flatiter")},
+    PyGetSetDef{"data", get_memory, nullptr, "A `memoryview` of an array on the CPU.", nullptr},
     property<[](const Array& x) { return x.T(); }>("T", "A view with the axes reversed."),
     property<[](const Array& x) { return matrix_transpose(x); }>("mT", "A view with the last two axes exchanged."),
     PyGetSetDef{"real", get_part<real>, set_part<real>, "The real part, as a view.", nullptr},
@@ -124,14 +211,21 @@ std::array members = {
     PyMemberDef{},
 };
 
+std::array methods = {
+    PyMethodDef{"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "The type with arguments, for annotations."},
+    PyMethodDef{},
+};
+
 void create_type() {
   Slots slots = {
       slot(Py_tp_doc, const_cast<char*>(array_doc)),
+      slot(Py_tp_new, create),
+      slot(Py_tp_methods, methods.data()),
       slot(Py_tp_dealloc, destroy),
       slot(Py_tp_getset, properties.data()),
       slot(Py_tp_members, members.data()),
-      slot(Py_tp_repr, from_array<as_repr>),
-      slot(Py_tp_str, from_array<as_str>),
+      slot(Py_tp_repr, as_text<true>),
+      slot(Py_tp_str, as_text<false>),
       slot(Py_tp_hash, hash),
       slot(Py_nb_bool, as_bool),
       slot(Py_nb_int, from_array<as_int>),
@@ -142,8 +236,7 @@ void create_type() {
   add_subscript_slots(slots);
   add_buffer_slots(slots);
   slots.push_back({});
-  PyType_Spec spec{"strida.Array", sizeof(ArrayObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                   slots.data()};
+  PyType_Spec spec{"strida.Array", sizeof(ArrayObject), 0, Py_TPFLAGS_DEFAULT, slots.data()};
   array_type = reinterpret_cast<PyTypeObject*>(owned(PyType_FromSpec(&spec)).release().ptr());
 }
 
@@ -162,7 +255,7 @@ nb::object item(nb::handle self, const nb::args& position) {
 nb::object on_host(const Array& x) { return to_numpy(x.to_device(Device::cpu()), false); }
 
 nb::object format(Held self, const std::string& specification) {
-  if (specification.empty()) return as_str(self.array());
+  if (specification.empty()) return nb::str(self.object);
   const nb::str text(specification.data(), specification.size());
   return owned(PyObject_Format(to_python_number(only_value("format", self.array())).ptr(), text.ptr()));
 }
@@ -216,6 +309,16 @@ void bind_array(nb::module_& module) {
   create_type();
   module.attr("Array") = nb::handle(reinterpret_cast<PyObject*>(array_type));
   define_value_methods();
+  define_method("setflags", "Forbids writes through this array, or allows them again.", set_flags,
+                "write"_a = nb::none());
+  nb::cpp_function_def(resize_in_place, nb::scope(reinterpret_cast<PyObject*>(array_type)), nb::name("resize"),
+                       nb::is_method(), "new_shape"_a, "refcheck"_a = true,
+                       nb::sig("def resize(self, *new_shape: ShapeLike, refcheck: bool = True) -> None"),
+                       "Gives this array another shape, with zeros for new elements; its views keep the old memory.");
+  define(
+      module, "_set_printer", "",
+      [](nb::handle printer) { Py_XSETREF(other_printer, printer.is_none() ? nullptr : Py_NewRef(printer.ptr())); },
+      "printer"_a.none());
 }
 
 }  // namespace strida::python

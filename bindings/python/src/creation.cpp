@@ -3,7 +3,11 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "sequences.hpp"
+#include "strida/grids.hpp"
 #include "strida/io.hpp"
+#include "strida/manipulation.hpp"
+#include "strida/striding.hpp"
 
 namespace strida::python {
 namespace {
@@ -50,11 +54,24 @@ void define_conversions(nb::module_& module) {
       "copy"_a = nb::none());
   define(
       module, "array", "The same as `asarray`, except that by default it copies a Strida array too.",
-      [](nb::handle obj, optional<DType> dtype, optional<bool> copy, Order order, optional<Device> device) {
-        return convert("array", obj, {dtype, device, order, copy});
+      [](nb::handle obj, optional<DType> dtype, optional<bool> copy, optional<Order> order, bool /*subok*/,
+         std::int64_t ndmin, optional<Device> device) {
+        Boxed result = convert("array", obj, {dtype, device, order.value_or(Order::K), copy});
+        const Array& x = unbox(result.object);
+        if (ndmin <= x.ndim()) return result;
+        if (ndmin > max_ndim) fail<ValueError>("array", "ndmin must be at most " + std::to_string(max_ndim));
+        Shape shape = x.shape();
+        while (std::ssize(shape) < ndmin) shape.insert(shape.begin(), 1);
+        return Boxed{owned(box(reshape(x, shape)))};
       },
-      "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(), "copy"_a.none() = true, "order"_a = "K",
-      "device"_a = nb::none());
+      "object"_a.none(), "dtype"_a = nb::none(), nb::kw_only(), "copy"_a.none() = true, "order"_a.none() = "K",
+      "subok"_a = false, "ndmin"_a = 0, "device"_a = nb::none());
+  define(
+      module, "asfortranarray", "The array if it is contiguous in F order, and otherwise a copy that is.",
+      [](const Array& x, optional<DType> dtype) {
+        return asfortranarray(asarray(x, {.dtype = dtype, .order = Order::F}));
+      },
+      "a"_a, "dtype"_a = nb::none());
   define(
       module, "ascontiguousarray", "The array if it is contiguous in C order, and otherwise a copy that is.",
       [](const Array& x, optional<DType> dtype) {
@@ -69,13 +86,15 @@ void define_conversions(nb::module_& module) {
       "x"_a, "dtype"_a, nb::kw_only(), "copy"_a = true, "device"_a = nb::none());
   define_method(
       "astype", "The elements converted to `dtype`; with `copy=False`, this array if nothing would change.",
-      [](Held x, DType dtype, Order order, Casting casting, bool copy, optional<Device> device) {
+      [](Held x, DType dtype, Order order, Casting casting, bool /*subok*/, bool copy, optional<Device> device) {
         return as_type(x, dtype, {device, order, casting, copy});
       },
-      "dtype"_a, "order"_a = "K", "casting"_a = "unsafe", nb::kw_only(), "copy"_a = true, "device"_a = nb::none());
+      "dtype"_a, "order"_a = "K", "casting"_a = "unsafe", "subok"_a = true, "copy"_a = true, nb::kw_only(),
+      "device"_a = nb::none());
   define(
       module, "copy", "A new array with the same elements.",
-      [](const Array& x, Order order) { return copy(x, {order}); }, "x"_a, "order"_a = "K");
+      [](const Array& x, Order order, bool /*subok*/) { return copy(x, {order}); }, "a"_a, "order"_a = "K",
+      "subok"_a = false);
   define_method(
       "copy", "A new array with the same elements.",
       [](Held x, Order order) { return in_place_of(x, copy(x.array(), {order}), false); }, "order"_a = "C");
@@ -106,10 +125,10 @@ template <Array (*make)(const Array&, const LikeOptions&)>
 void define_like(nb::module_& module, const char* name, const char* doc) {
   define(
       module, name, doc,
-      [](const Array& x, optional<DType> dtype, Order order, const optional<Shape>& shape, optional<Device> device) {
-        return make(x, {dtype, device, order, shape});
-      },
-      "x"_a, "dtype"_a = nb::none(), "order"_a = "K", nb::kw_only(), "shape"_a = nb::none(), "device"_a = nb::none());
+      [](const Array& x, optional<DType> dtype, Order order, bool /*subok*/, const optional<Shape>& shape,
+         optional<Device> device) { return make(x, {dtype, device, order, shape}); },
+      "x"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(), nb::kw_only(),
+      "device"_a = nb::none());
 }
 
 // A number as it is, and a list or foreign array on `device`.
@@ -135,33 +154,47 @@ void define_fills(nb::module_& module) {
   define_like<ones_like>(module, "ones_like", "Ones with the shape, dtype, device and order of `x`.");
   define(
       module, "full_like", "An array filled with `fill_value`, with the shape, dtype, device and order of `x`.",
-      [](const Array& x, Operand value, optional<DType> dtype, Order order, const optional<Shape>& shape,
+      [](const Array& x, Operand value, optional<DType> dtype, Order order, bool /*subok*/,
+         const optional<Shape>& shape,
          optional<Device> device) { return full_like(x, value, {dtype, device, order, shape}); },
-      "x"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "K", nb::kw_only(), "shape"_a = nb::none(),
-      "device"_a = nb::none());
+      "x"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(),
+      nb::kw_only(), "device"_a = nb::none());
 }
 
 void define_ranges(nb::module_& module) {
   define(
       module, "arange",
       "The values from `start` up to but not including `stop`, `step` apart. With no `stop`, from 0 up to `start`.",
-      [](const Scalar& start, const optional<Scalar>& stop, const optional<Scalar>& step, optional<DType> dtype,
-         optional<Device> device) {
-        return arange(stop ? start : Scalar(0), stop.value_or(start), step.value_or(Scalar(1)), {dtype, device});
+      [](const optional<Scalar>& start, const optional<Scalar>& stop, const optional<Scalar>& step,
+         optional<DType> dtype, optional<Device> device) {
+        if (!start && !stop) fail<TypeError>("arange", "a stop is needed");
+        return arange(start && stop ? *start : Scalar(0), stop ? *stop : *start, step.value_or(Scalar(1)),
+                      {dtype, device});
       },
-      "start"_a, "stop"_a = nb::none(), "step"_a.none() = 1, "dtype"_a = nb::none(), nb::kw_only(),
+      "start"_a = nb::none(), "stop"_a = nb::none(), "step"_a.none() = 1, "dtype"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none());
   define(
-      module, "linspace", "`num` evenly spaced values from `start` to `stop`.",
-      [](Operand start, Operand stop, std::int64_t count, bool endpoint, optional<DType> dtype,
-         optional<Device> device) { return linspace(start, stop, count, {dtype, device, endpoint}); },
-      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, nb::kw_only(), "dtype"_a = nb::none(),
+      module, "linspace", "`num` evenly spaced values from `start` to `stop`; if `retstep`, with their spacing too.",
+      [](Operand start, Operand stop, std::int64_t count, bool endpoint, bool retstep, optional<DType> dtype,
+         std::int64_t axis, optional<Device> device) {
+        if (!retstep && axis == 0) return Either{owned(box(linspace(start, stop, count, {dtype, device, endpoint})))};
+        const auto [values, step] = linspace_with_step(start, stop, count, {dtype, device, endpoint, axis});
+        return retstep ? Either{to_tuple({values, step}, Role::Scalar)} : Either{nb::cast(values)};
+      },
+      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "retstep"_a = false, "dtype"_a = nb::none(), "axis"_a = 0,
+      nb::kw_only(), "device"_a = nb::none());
+  define(
+      module, "geomspace", "`num` values from `start` to `stop`, each a constant multiple of the one before.",
+      [](Operand start, Operand stop, std::int64_t count, bool endpoint, optional<DType> dtype, std::int64_t axis,
+         optional<Device> device) { return geomspace(start, stop, count, {dtype, device, endpoint, axis}); },
+      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "dtype"_a = nb::none(), "axis"_a = 0, nb::kw_only(),
       "device"_a = nb::none());
   define(
       module, "eye", "A matrix with ones on diagonal `k` and zeros elsewhere.",
-      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype,
-         optional<Device> device) { return eye(rows, {columns, k, dtype, device}); },
-      "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none());
+      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype, Order order,
+         optional<Device> device) { return asarray(eye(rows, {columns, k, dtype, device}), {.order = order}); },
+      "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), "order"_a = "C", nb::kw_only(),
+      "device"_a = nb::none());
 }
 
 }  // namespace

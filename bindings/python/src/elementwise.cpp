@@ -8,6 +8,7 @@
 #include <string>
 
 #include "define.hpp"
+#include "keywords.hpp"
 #include "mathematics.hpp"
 #include "parts.hpp"
 #include "strida/elementwise.hpp"
@@ -27,51 +28,56 @@ struct UfuncObject {
   std::size_t arity;
 };
 
+// Set once, and never released.
+nb::handle type_of_ufuncs;
+
 const UfuncObject& as_ufunc(PyObject* self) { return *reinterpret_cast<UfuncObject*>(self); }
 
-// The arguments after the operands.
-struct Extras {
-  nb::handle out;
-  Casting casting = Casting::SameKind;
-};
-
-Extras parse_extras(const UfuncObject& ufunc, PyObject* const* arguments, std::size_t count, PyObject* keywords) {
-  const Call call{ufunc.name};
-  if (count != ufunc.arity && count != ufunc.arity + 1) {
-    fail<TypeError>(call.name, "takes " + std::to_string(ufunc.arity) + " operands and then perhaps out, but got " +
-                                   std::to_string(count) + " positional arguments");
-  }
-  Extras extras;
-  if (count > ufunc.arity) extras.out = arguments[ufunc.arity];
-  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-    PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
-    PyObject* value = arguments[count + static_cast<std::size_t>(i)];
-    if (PyUnicode_CompareWithASCIIString(keyword, "out") == 0 && !extras.out) {
-      extras.out = PyTuple_Check(value) && PyTuple_GET_SIZE(value) == 1 ? PyTuple_GET_ITEM(value, 0) : value;
-    } else if (PyUnicode_CompareWithASCIIString(keyword, "casting") == 0) {
-      extras.casting = to_casting(call, value);
+// A call with `out` or other keywords.
+PyObject* call_with_extras(const UfuncObject& ufunc, const Call& call, std::span<const Operand> operands,
+                           PyObject* keywords) {
+  const std::size_t named = keywords == nullptr ? 0 : static_cast<std::size_t>(PyTuple_GET_SIZE(keywords));
+  const std::size_t count = call.arguments.size() - named;
+  nb::handle given_out = count > ufunc.arity ? call.arguments[ufunc.arity] : nullptr;
+  std::optional<CallOptions> options;
+  for (std::size_t i = 0; i < named; ++i) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, static_cast<Py_ssize_t>(i));
+    if (PyUnicode_CompareWithASCIIString(keyword, "out") == 0 && !given_out) {
+      given_out = call.arguments[count + i];
     } else {
-      fail<TypeError>(call.name, "unexpected or repeated keyword argument " + describe(keyword));
+      set_call_option(call, options ? *options : options.emplace(), keyword, call.arguments[count + i]);
     }
   }
-  extras.out = !extras.out || extras.out.is_none() ? nb::handle() : to_held(call, extras.out).object;
-  return extras;
+  const nb::handle out = given_out ? to_output(call, given_out) : nb::handle();
+  if (!out) {
+    const Role role = given_out.is(Py_Ellipsis) ? Role::Array : Role::Scalar;
+    return box(call_with(*ufunc.function, operands, options.value_or(CallOptions())), role);
+  }
+  if (options) {
+    options->out = unbox(out);
+    call_with(*ufunc.function, operands, *options);
+  } else {
+    ufunc.function->call_into(unbox(out), operands);
+  }
+  return Py_NewRef(out.ptr());
 }
 
 template <std::size_t... positions>
 PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, std::size_t count_and_flag, PyObject* keywords) {
   return guarded([&] {
+    constexpr std::size_t arity = sizeof...(positions);
     const UfuncObject& ufunc = as_ufunc(self);
     const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(count_and_flag));
-    const bool is_plain = count == sizeof...(positions) && keywords == nullptr;
-    const Extras extras = is_plain ? Extras{} : parse_extras(ufunc, arguments, count, keywords);
+    if (count != arity && count != arity + 1) {
+      fail<TypeError>(ufunc.name, "takes " + std::to_string(arity) + " operands and then perhaps out, but got " +
+                                      std::to_string(count) + " positional arguments");
+    }
     const std::size_t named = keywords == nullptr ? 0 : static_cast<std::size_t>(PyTuple_GET_SIZE(keywords));
     const Call call{ufunc.name, {arguments, count + named}};
-    std::array<Array, sizeof...(positions)> converted;
+    std::array<Array, arity> converted;
     const std::array operands = {to_operand(call, arguments[positions], converted[positions])...};
-    if (!extras.out) return box(ufunc.function->call(operands), Role::Scalar);
-    ufunc.function->call_into(unbox(extras.out), operands, {extras.casting});
-    return Py_NewRef(extras.out.ptr());
+    if (count + named == arity) return box(ufunc.function->call(operands), Role::Scalar);
+    return call_with_extras(ufunc, call, operands, keywords);
   });
 }
 
@@ -79,13 +85,22 @@ PyObject* get_name(PyObject* self, void* /*closure*/) { return PyUnicode_FromStr
 PyObject* get_arity(PyObject* self, void* /*closure*/) { return PyLong_FromSize_t(as_ufunc(self).arity); }
 PyObject* get_result_count(PyObject* /*self*/, void* /*closure*/) { return PyLong_FromLong(1); }
 
+PyObject* get_argument_count(PyObject* self, void* /*closure*/) { return PyLong_FromSize_t(as_ufunc(self).arity + 1); }
+
+PyObject* get_identity(PyObject* self, void* /*closure*/) {
+  return guarded([&] {
+    const auto identity = identity_of(*as_ufunc(self).function);
+    return identity ? to_python_number(*identity).release().ptr() : Py_NewRef(Py_None);
+  });
+}
+
 PyObject* get_doc(PyObject* self, void* /*closure*/) {
   constexpr std::array<const char*, max_arity> operands = {"x", "x1, x2", "x1, x2, x3"};
   const UfuncObject& ufunc = as_ufunc(self);
   const bool is_where = std::string_view(ufunc.name) == "where";
   const std::string doc(ufunc.function->doc());
-  return PyUnicode_FromFormat("%s(%s, /, out=None, *, casting='same_kind')\n\n%s", ufunc.name,
-                              is_where ? "condition, x1, x2" : operands[ufunc.arity - 1], doc.c_str());
+  return PyUnicode_FromFormat("%s(%s, /, out=None, *, where=True, casting='same_kind', order='K', dtype=None)\n\n%s",
+                              ufunc.name, is_where ? "condition, x1, x2" : operands[ufunc.arity - 1], doc.c_str());
 }
 
 PyObject* as_repr(PyObject* self) { return PyUnicode_FromFormat("<strida.ufunc '%s'>", as_ufunc(self).name); }
@@ -105,6 +120,8 @@ std::array properties = {
     PyGetSetDef{"__doc__", get_doc, nullptr, nullptr, nullptr},
     PyGetSetDef{"nin", get_arity, nullptr, "The number of operands.", nullptr},
     PyGetSetDef{"nout", get_result_count, nullptr, "The number of results.", nullptr},
+    PyGetSetDef{"nargs", get_argument_count, nullptr, "The number of operands and results.", nullptr},
+    PyGetSetDef{"identity", get_identity, nullptr, "The result of reducing no elements, or None.", nullptr},
     PyGetSetDef{},
 };
 
@@ -119,10 +136,8 @@ nb::object create_type() {
   Slots slots = {slot(Py_tp_call, PyVectorcall_Call),   slot(Py_tp_repr, as_repr),
                  slot(Py_tp_getset, properties.data()), slot(Py_tp_members, members.data()),
                  slot(Py_tp_methods, methods.data()),   {}};
-  PyType_Spec spec{
-      "strida.ufunc", sizeof(UfuncObject), 0,
-      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL,
-      slots.data()};
+  PyType_Spec spec{"strida.ufunc", sizeof(UfuncObject), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_VECTORCALL, slots.data()};
   return owned(PyType_FromSpec(&spec));
 }
 
@@ -138,8 +153,19 @@ Boxed clip_between(nb::handle x, nb::handle min, nb::handle max, const std::opti
 
 // Those whose Python signature is not a ufunc's.
 void define_irregular_functions(nb::module_& module) {
-  define_with_method(module, "clip", "The elements limited to the interval from `min` to `max`; None is no limit.",
-                     clip_between, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none());
+  constexpr const char* clip_doc = "The elements limited to the interval from `min` to `max`; None is no limit.";
+  define_method("clip", clip_doc, clip_between, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none());
+  define(
+      module, "clip", clip_doc,
+      [](nb::handle x, nb::handle min, nb::handle max, const std::optional<Held>& out, nb::handle a_min,
+         nb::handle a_max) {
+        if ((!min.is_none() && !a_min.is_none()) || (!max.is_none() && !a_max.is_none())) {
+          fail<ValueError>("clip", "a_min and a_max are other names for min and max, so give only one of each");
+        }
+        return clip_between(x, min.is_none() ? a_min : min, max.is_none() ? a_max : max, out);
+      },
+      "x"_a, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none(), nb::kw_only(), "a_min"_a = nb::none(),
+      "a_max"_a = nb::none());
   define(module, "real", "The real part, as a view.", real, "x"_a);
   define(module, "imag", "The imaginary part, as a view; read-only zeros if `x` is not complex.", imag, "x"_a);
   for (const char* name : {"conj", "conjugate"}) {
@@ -189,11 +215,19 @@ nb::object create_ufunc(nb::handle type, const Ufunc& function) {
   return object;
 }
 
+nb::handle ufunc_type() { return type_of_ufuncs; }
+
+const Ufunc& to_ufunc(const Call& call, nb::handle object) {
+  if (!object.type().is(type_of_ufuncs)) reject(call.name, "a Strida ufunc", object);
+  return *as_ufunc(object.ptr()).function;
+}
+
 void bind_elementwise(nb::module_& module) {
   define_irregular_functions(module);
   define_promotion(module);
   const nb::object type = create_type();
   module.attr("ufunc") = type;
+  type_of_ufuncs = type.inc_ref();
   for (const Ufunc& function : ufuncs()) {
     const char* name = function.name().data();
     if (!nb::hasattr(module, name)) module.attr(name) = create_ufunc(type, function);

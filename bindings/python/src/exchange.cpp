@@ -70,7 +70,10 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
 void release_buffer(PyObject* /*self*/, Py_buffer* view) { delete static_cast<BufferHold*>(view->internal); }
 
 // NumPy calls this when the buffer protocol fails: for bfloat16, and for arrays on a GPU.
-nb::object as_numpy(const Array& x, nb::handle dtype, nb::handle copy) {
+nb::object as_numpy(Held self, nb::handle dtype, nb::handle copy) {
+  // What stands for a scalar converts from any device, as it does to a Python number.
+  const bool is_fetched = acts_as_scalar(self.object) && !copy.is(Py_False);
+  const Array x = is_fetched ? self.array().to_device(Device::cpu()) : self.array();
   if (!x.device().is_cpu()) fail<TypeError>("numpy.asarray", stays_on_device(x));
   return nb::module_::import_("numpy").attr("asarray")(to_numpy(x, x.is_writable()), dtype, "copy"_a = copy);
 }

@@ -2,8 +2,10 @@
 #include "strida/manipulation.hpp"
 
 #include "define.hpp"
+#include "keywords.hpp"
 #include "parts.hpp"
 #include "strida/indexing.hpp"
+#include "strida/masked.hpp"
 
 namespace strida::python {
 namespace {
@@ -109,8 +111,11 @@ void define_joining(nb::module_& module) {
 void define_writing(nb::module_& module) {
   define(
       module, "copyto", "Writes `src`, broadcast and cast, to the elements of `dst`. The two may overlap in any way.",
-      [](Held destination, Operand source, Casting casting) { copyto(destination.array(), source, {casting}); },
-      "dst"_a, "src"_a, "casting"_a = "same_kind");
+      [](Held destination, Operand source, Casting casting, const Where& where) {
+        if (where.mask) return copyto_where(destination.array(), source, *where.mask, {casting});
+        copyto(destination.array(), source, {casting});
+      },
+      "dst"_a, "src"_a, "casting"_a = "same_kind", "where"_a = true);
   define_method(
       "fill", "Sets every element to `value`.",
       [](const Array& x, Operand value) {
@@ -118,8 +123,6 @@ void define_writing(nb::module_& module) {
         assign(x, {&everything, 1}, value);
       },
       "value"_a);
-  define(module, "may_share_memory", "Whether the spans of memory that two arrays cover overlap.", may_share_memory,
-         "a"_a, "b"_a);
 }
 
 }  // namespace

@@ -36,6 +36,9 @@ NB_MODULE(_core, module) {
   bind_mathematics(module);
   bind_counting(module);
   bind_elementwise(module);
+  bind_ufunc_methods(module);
+  bind_signals(module);
+  bind_inspection(module);
   bind_nn(module);
   bind_special(module);
   bind_distance(module);

@@ -52,7 +52,31 @@ void define_split(nb::module_& module, const char* name, const char* doc) {
       "indices_or_sections"_a);
 }
 
+// Calls `convert` on each entry of nested lists that is not a list.
+template <class Convert>
+Blocks to_blocks(nb::handle object, const Convert& convert, int depth = 0) {
+  if (PyTuple_Check(object.ptr())) reject("block", "a list or an array", object);
+  if (!PyList_Check(object.ptr())) return convert(object);
+  if (depth == max_ndim) fail<ValueError>("block", "lists are nested more than " + std::to_string(max_ndim) + " deep");
+  std::vector<Blocks> entries;
+  for (const nb::handle entry : nb::tuple(object)) entries.push_back(to_blocks(entry, convert, depth + 1));
+  return entries;
+}
+
+Array assemble(nb::handle lists) {
+  optional<Device> device;
+  to_blocks(lists, [&](nb::handle entry) {
+    if (!device && is_array(entry)) device = unbox(entry).device();
+    return Array();
+  });
+  return block(to_blocks(lists, [&](nb::handle entry) {
+    return is_array(entry) ? unbox(entry) : to_array({"block"}, entry, {.device = device});
+  }));
+}
+
 void define_stacking(nb::module_& module) {
+  define(module, "block", "Nested lists of arrays, joined along the last axis, then the one before, and so on.",
+         assemble, "arrays"_a);
   define_stack<vstack>(module, "vstack", "The arrays joined along the first axis, with vectors as rows.");
   define_stack<hstack>(module, "hstack", "The arrays joined along the second axis, or end to end if they are vectors.");
   define_stack<dstack>(module, "dstack", "The arrays joined along the third axis, after `atleast_3d`.");
@@ -151,27 +175,33 @@ AxisEnds<std::int64_t> to_widths(nb::handle object, const Array& x) {
 }
 
 PadMode to_pad_mode(const std::string& name) {
-  if (name == "constant") return PadMode::Constant;
-  if (name == "edge") return PadMode::Edge;
-  if (name == "reflect") return PadMode::Reflect;
-  if (name == "symmetric") return PadMode::Symmetric;
-  if (name == "wrap") return PadMode::Wrap;
-  fail<ValueError>("pad", "mode must be 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', but got '" + name + "'");
+  // In the order of the enumeration.
+  constexpr std::array names = {"constant", "edge",    "reflect", "symmetric", "wrap", "linear_ramp",
+                                "maximum",  "minimum", "mean",    "median",    "empty"};
+  std::string known;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (name == names[i]) return static_cast<PadMode>(i);
+    known.append("'").append(names[i]).append("', ");
+  }
+  fail<ValueError>("pad", "mode must be one of " + known + "but got '" + name + "'");
 }
 
-Array pad_array(const Array& x, nb::handle widths, const std::string& mode, nb::handle values,
-                const std::string& reflect_type) {
+AxisEnds<Scalar> to_end_values(nb::handle object, const Array& x) {
+  AxisEnds<Scalar> values;
+  if (object.is_none()) return values;
+  const Array pairs = to_pairs(object, x.ndim());
+  for (int axis = 0; axis < x.ndim(); ++axis) values.emplace_back(pairs(axis, 0).item(), pairs(axis, 1).item());
+  return values;
+}
+
+Array pad_array(const Array& x, nb::handle widths, const std::string& mode, nb::handle constants, nb::handle ends,
+                nb::handle lengths, const std::string& reflect_type) {
   if (reflect_type != "even" && reflect_type != "odd") {
     fail<ValueError>("pad", "reflect_type must be 'even' or 'odd', but got '" + reflect_type + "'");
   }
-  PadOptions options{.mode = to_pad_mode(mode), .odd = reflect_type == "odd"};
-  if (!values.is_none()) {
-    const Array pairs = to_pairs(values, x.ndim());
-    for (int axis = 0; axis < x.ndim(); ++axis) {
-      options.constant_values.emplace_back(pairs(axis, 0).item(), pairs(axis, 1).item());
-    }
-  }
-  return pad(x, to_widths(widths, x), options);
+  return pad(x, to_widths(widths, x),
+             {to_pad_mode(mode), to_end_values(constants, x), reflect_type == "odd", to_end_values(ends, x),
+              lengths.is_none() ? AxisEnds<std::int64_t>() : to_widths(lengths, x)});
 }
 
 template <Array (*function)(const Array&, const DiagOptions&)>
@@ -196,6 +226,12 @@ void define_diagonals(nb::module_& module) {
   define_by_diagonal<diag>(module, "diag", "v",
                            "A matrix with a vector on diagonal `k`, or that diagonal of a matrix.");
   define_by_diagonal<diagflat>(module, "diagflat", "v", "A square matrix with all the elements on diagonal `k`.");
+  define(
+      module, "diag_embed", "A square matrix for each vector along the last axis, with that vector on one diagonal.",
+      [](const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
+        return diag_embed(x, {offset, axis1, axis2});
+      },
+      "x"_a, "offset"_a = 0, "axis1"_a = -2, "axis2"_a = -1);
   define_by_diagonal<tril>(module, "tril", "m", "A copy with zeros above diagonal `k` of the last two axes.");
   define_by_diagonal<triu>(module, "triu", "m", "A copy with zeros below diagonal `k` of the last two axes.");
   define(
@@ -272,7 +308,7 @@ void bind_shapes(nb::module_& module) {
   define_arranging(module);
   define(module, "pad", "A new array with `pad_width` more elements before and after along each axis.", pad_array,
          "array"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(), "constant_values"_a = nb::none(),
-         "reflect_type"_a = "even");
+         "end_values"_a = nb::none(), "stat_length"_a = nb::none(), "reflect_type"_a = "even");
   define_diagonals(module);
   define_grids(module);
   define_differences(module);

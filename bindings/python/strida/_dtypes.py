@@ -1,71 +1,12 @@
-"""NumPy's scalar types and the questions that programs ask about dtypes. Strida's dtypes are NumPy's own objects."""
+"""The questions that programs ask about dtypes, which are NumPy's own objects."""
 
 from typing import Any
 
 import numpy
-from numpy import byte as byte
-from numpy import cdouble as cdouble
-from numpy import complexfloating as complexfloating
-from numpy import csingle as csingle
-from numpy import double as double
-from numpy import floating as floating
-from numpy import generic as generic
-from numpy import half as half
-from numpy import inexact as inexact
-from numpy import int_ as int_
-from numpy import intc as intc
-from numpy import integer as integer
-from numpy import intp as intp
-from numpy import long as long
-from numpy import longlong as longlong
-from numpy import number as number
-from numpy import short as short
-from numpy import signedinteger as signedinteger
-from numpy import single as single
-from numpy import ubyte as ubyte
-from numpy import uint as uint
-from numpy import uintc as uintc
-from numpy import uintp as uintp
-from numpy import ulong as ulong
-from numpy import ulonglong as ulonglong
-from numpy import unsignedinteger as unsignedinteger
-from numpy import ushort as ushort
 
 from strida import _core, exceptions
 
-__all__ = [
-    "byte",
-    "cdouble",
-    "complexfloating",
-    "csingle",
-    "double",
-    "finfo",
-    "floating",
-    "generic",
-    "half",
-    "iinfo",
-    "inexact",
-    "int_",
-    "intc",
-    "integer",
-    "intp",
-    "isdtype",
-    "issubdtype",
-    "long",
-    "longlong",
-    "number",
-    "short",
-    "signedinteger",
-    "single",
-    "ubyte",
-    "uint",
-    "uintc",
-    "uintp",
-    "ulong",
-    "ulonglong",
-    "unsignedinteger",
-    "ushort",
-]
+__all__ = ["finfo", "iinfo", "isdtype", "issubdtype"]
 
 # The standard's kinds, as the letters of `dtype.kind`.
 _KINDS = {
@@ -122,7 +63,7 @@ def isdtype(dtype: Any, kind: Any) -> bool:
 
 def issubdtype(arg1: Any, arg2: Any) -> bool:
     """Whether the first dtype is the second or lies below it among NumPy's types; bfloat16 is a `floating`."""
-    if arg2 in (floating, inexact, number) and not isinstance(arg2, numpy.dtype):
-        if _is_bfloat16(arg1) or getattr(arg1, "__name__", arg1) == "bfloat16":
-            return True
+    is_above_floats = isinstance(arg2, type) and arg2 in (numpy.floating, numpy.inexact, numpy.number)
+    if is_above_floats and (_is_bfloat16(arg1) or getattr(arg1, "__name__", None) == "bfloat16"):
+        return True
     return numpy.issubdtype(arg1, arg2)

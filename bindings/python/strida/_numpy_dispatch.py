@@ -6,12 +6,15 @@ from typing import Any
 import numpy
 
 from strida._core import Array
+from strida._core import ufunc as _strida_ufunc
 
 # Operands with no meaning beyond their values, unlike a masked array, say.
 _PLAIN_TYPES = frozenset(
     [Array, numpy.ndarray, numpy.memmap, bool, int, float, complex, list, tuple, range]
     + [numpy.dtype(code).type for code in "?bhilqBHILQefdFD"]
 )
+
+_KEYWORDS = frozenset(["axis", "casting", "dtype", "initial", "keepdims", "order", "out", "subok", "where"])
 
 _counterparts: dict[numpy.ufunc, Callable[..., Any]] = {}
 
@@ -33,14 +36,29 @@ def _on_host(operand: object) -> object:
     return numpy.asarray(operand) if isinstance(operand, Array) else operand
 
 
+def _takes_call(counterpart: object, method: str, inputs: tuple[object, ...], keywords: dict[str, Any]) -> bool:
+    """Whether Strida's function has this method and these keywords, and can write wherever the call writes."""
+    written = inputs[:1] if method == "at" else keywords.get("out", ())
+    if not all(target is None or isinstance(target, Array) for target in written):
+        return False
+    if isinstance(counterpart, _strida_ufunc):
+        has_options = hasattr(counterpart, method) and _KEYWORDS.issuperset(keywords)
+    else:
+        has_options = method == "__call__" and keywords.keys() <= {"out"}
+    # The second input of `at` is a subscript.
+    return has_options and all(map(_is_plain, inputs[::2] if method == "at" else inputs))
+
+
 def _array_ufunc(self: Array, ufunc: numpy.ufunc, method: str, *inputs: object, **keywords: Any) -> Any:
     """Runs Strida's function of the same name, or failing that NumPy's, on the memory of CPU arrays."""
-    counterpart = _counterparts.get(ufunc) if method == "__call__" else None
-    if counterpart is not None and (_PLAIN_TYPES.issuperset(map(type, inputs)) or all(map(_is_plain, inputs))):
-        if not keywords:
+    counterpart = _counterparts.get(ufunc)
+    if counterpart is not None:
+        if method == "__call__" and not keywords and _PLAIN_TYPES.issuperset(map(type, inputs)):
             return counterpart(*inputs)
-        if keywords.keys() == {"out"} and isinstance(keywords["out"][0], Array):
-            return counterpart(*inputs, *keywords["out"])
+        if _takes_call(counterpart, method, inputs, keywords):
+            if method == "__call__":
+                return counterpart(*inputs, *keywords.pop("out", ()), **keywords)
+            return getattr(counterpart, method)(*inputs, **keywords)
     outputs = keywords.get("out", ())
     if not all(map(_is_known, inputs + outputs)):
         return NotImplemented

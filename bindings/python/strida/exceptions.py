@@ -4,6 +4,11 @@ import builtins
 from typing import Any
 
 import numpy.exceptions
+
+# Strida never gives these warnings, but programs filter them.
+from numpy.exceptions import ComplexWarning as ComplexWarning
+from numpy.exceptions import RankWarning as RankWarning
+from numpy.exceptions import VisibleDeprecationWarning as VisibleDeprecationWarning
 import numpy.linalg
 
 __all__ = [

@@ -1,0 +1,13 @@
+"""Names for annotations, as in `numpy.typing`. An array's dtype is not part of its type."""
+
+from typing import TypeAlias
+
+import numpy.typing
+
+from strida._core import Array
+
+__all__ = ["ArrayLike", "DTypeLike", "NDArray"]
+
+ArrayLike: TypeAlias = numpy.typing.ArrayLike | Array
+DTypeLike: TypeAlias = numpy.typing.DTypeLike
+NDArray = Array

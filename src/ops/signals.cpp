@@ -1,0 +1,146 @@
+// Convolution as fused sums of products over views, which store nothing but the result; windows; unwrapping.
+#include "strida/signals.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/checks.hpp"
+#include "ops/composing.hpp"
+#include "strida/arranging.hpp"
+#include "strida/control.hpp"
+#include "strida/conversion.hpp"
+#include "strida/creation.hpp"
+#include "strida/differences.hpp"
+#include "strida/indexing.hpp"
+#include "strida/manipulation.hpp"
+#include "strida/operators.hpp"
+#include "strida/reductions.hpp"
+#include "strida/scans.hpp"
+#include "strida/striding.hpp"
+
+namespace strida {
+
+using namespace ops;
+
+namespace {
+
+/// Below this many elements, padding the whole signal costs less than treating its ends apart.
+constexpr std::int64_t long_signal = std::int64_t{1} << 15;
+
+/// The sum of the products of `taps` with each stretch of `signal` that is as long, after padding it with `before` and
+/// `after` elements that take no part.
+Array slide(const Array& signal, const Array& taps, std::int64_t before, std::int64_t after) {
+  const std::int64_t width = taps.size();
+  if (before == 0 && after == 0) return sum_of_products(sliding_window_view(signal, width), taps, -1);
+  const auto padded_windows = [&](const Array& x) {
+    const CreateOptions alike = {x.dtype(), x.device()};
+    return sliding_window_view(concat({zeros(before, alike), x, zeros(after, alike)}), width);
+  };
+  // Zero times a tap that is not finite is NaN. A GPU masks the taps always, rather than be waited for.
+  const bool zeros_suffice = is_exact(taps.dtype()) || (taps.device().is_cpu() && all(isfinite(taps)).item<bool>());
+  const Array weights = zeros_suffice ? taps : where(padded_windows(ones_like(signal, {.dtype = bool_})), taps, 0);
+  return sum_of_products(padded_windows(signal), weights, -1);
+}
+
+/// `taps` is no longer than `signal`. If `same` has two middles, `leans_right` picks the later.
+Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, bool leans_right) {
+  const Array taps = ascontiguousarray(given_taps);
+  eval(taps);
+  const std::int64_t length = signal.size();
+  const std::int64_t overhang = taps.size() - 1;
+  std::int64_t before = mode == ConvolveMode::Valid ? 0 : overhang;
+  std::int64_t after = before;
+  if (mode == ConvolveMode::Same) {
+    before = (overhang + (leans_right ? 0 : 1)) / 2;
+    after = overhang - before;
+  }
+  if (before + after == 0 || length < long_signal) return slide(signal, taps, before, after);
+
+  const Array result = empty(length - overhang + before + after, {signal.dtype(), signal.device()});
+  const std::int64_t end = result.size() - after;
+  copyto(sliced(result, 0, before, end), slide(signal, taps, 0, 0));
+  if (before > 0) copyto(sliced(result, 0, 0, before), slide(sliced(signal, 0, 0, overhang), taps, before, 0));
+  if (after > 0) {
+    copyto(sliced(result, 0, end, end + after), slide(sliced(signal, 0, -overhang, length), taps, 0, after));
+  }
+  return result;
+}
+
+std::pair<Array, Array> checked_vectors(std::string_view name, const Array& a, const Array& v) {
+  check_same_device(name, a.device(), v.device());
+  if (a.ndim() != 1 || v.ndim() != 1 || a.size() == 0 || v.size() == 0) {
+    fail<ValueError>("{}: needs two vectors that are not empty, but got shapes {} and {}", name, a.shape(), v.shape());
+  }
+  const DType dtype = promote_types(a.dtype(), v.dtype());
+  return {convert(name, a, dtype), convert(name, v, dtype)};
+}
+
+/// `shape` of `length` points that are evenly spread from -1 to 1.
+Array window(std::string_view name, std::int64_t length, const WindowOptions& options,
+             Array (*shape)(const Array&)) try {
+  if (length <= 1) return ones(std::max<std::int64_t>(length, 0), {.device = options.device});
+  return shape(arange(1 - length, length, 2, {float64, options.device}) / (length - 1));
+} catch (...) {
+  rethrow_as(name);
+}
+
+Array cos_of_half_turns(const Array& x) { return cos(std::numbers::pi * x); }
+
+}  // namespace
+
+Array convolve(const Array& a, const Array& v, const ConvolveOptions& options) try {
+  auto [signal, taps] = checked_vectors("convolve", atleast_1d(a), atleast_1d(v));
+  if (taps.size() > signal.size()) std::swap(signal, taps);
+  return slide(signal, flip(taps), options.mode, /*leans_right=*/false);
+} catch (...) {
+  rethrow_as("convolve");
+}
+
+Array correlate(const Array& a, const Array& v, const CorrelateOptions& options) try {
+  auto [first, second] = checked_vectors("correlate", a, v);
+  if (is_complex(second.dtype())) second = conj(second);
+  if (second.size() <= first.size()) return slide(first, second, options.mode, /*leans_right=*/false);
+  return slide(flip(second).copy(), flip(first), options.mode, /*leans_right=*/true);
+} catch (...) {
+  rethrow_as("correlate");
+}
+
+Array bartlett(std::int64_t length, const WindowOptions& options) {
+  return window("bartlett", length, options, [](const Array& x) { return 1 - abs(x); });
+}
+
+Array blackman(std::int64_t length, const WindowOptions& options) {
+  return window("blackman", length, options,
+                [](const Array& x) { return 0.42 + 0.5 * cos_of_half_turns(x) + 0.08 * cos_of_half_turns(2 * x); });
+}
+
+Array hamming(std::int64_t length, const WindowOptions& options) {
+  return window("hamming", length, options, [](const Array& x) { return 0.54 + 0.46 * cos_of_half_turns(x); });
+}
+
+Array hanning(std::int64_t length, const WindowOptions& options) {
+  return window("hanning", length, options, [](const Array& x) { return 0.5 + 0.5 * cos_of_half_turns(x); });
+}
+
+Array unwrap(const Array& phase, const UnwrapOptions& options) try {
+  check_real("unwrap", phase.dtype());
+  check_real("unwrap", options.period.dtype());
+  const Array steps = diff(phase, {.axis = options.axis});
+  const std::size_t axis = checked_axis("unwrap", options.axis, phase.shape().size());
+  const DType dtype = result_type(steps, options.period);
+  const Array period = asarray(options.period, {.dtype = dtype, .device = phase.device()});
+  const Array half = is_exact(dtype) ? floor_divide(period, 2) : period / 2;
+  Array wrapped = (steps + half) % period - half;
+  // A step of just half a period keeps its direction.
+  if (!is_exact(dtype) || options.period.to<std::int64_t>() % 2 == 0) {
+    wrapped = where((wrapped == -half) & (steps > 0), half, wrapped);
+  }
+  const double smallest_jump = options.discont.value_or(options.period.to<double>() / 2);
+  const Array corrections = cumsum(where(abs(steps) < smallest_jump, 0, wrapped - steps), {.axis = options.axis});
+  const Array rest = sliced(phase, axis, 1, phase.shape()[axis]) + corrections;
+  return concat({sliced(phase, axis, 0, 1), rest}, {options.axis, dtype, Casting::Unsafe});
+} catch (...) {
+  rethrow_as("unwrap");
+}
+
+}  // namespace strida
