@@ -198,6 +198,15 @@ def test_many_axes_and_index_arrays():
         strida.zeros((1,) * 20)[index]
 
 
+def test_offsets_beyond_32_bits():
+    x = strida.empty(2**31 + 100, dtype="uint8")
+    index = strida.asarray([-1, 5, 2**31, -1])
+    x[index] = strida.asarray([1, 2, 3, 4])
+    strida.add.at(x, index, 10)
+    assert x[index].tolist() == [24, 12, 13, 24]
+    assert (x[-1], x[2**31]) == (24, 13)
+
+
 STATEMENTS = [
     "x[i] = same(x)",
     "x[i[:-1]] = same(x[1:])",
@@ -212,6 +221,7 @@ STATEMENTS = [
     "m[same(m[::-1])] = False",
     "x[m] = same(x[: int(m.sum())])",
     "x[m] = [2.5]",
+    "x = x[[i, i[::-1]]] + x[[i[0]]]",
     "x[[0, 1]] = [7.5, 8]",
     "x[[0, 1]] = np.array([[[7.5, 8]]])",
     "x = x + 1; y = x * 2; x[i[:9]] = 5; i = y",

@@ -37,6 +37,15 @@ bool counts_as_array(PyObject* entry) {
   return PyBool_Check(entry) || is_ndarray(entry);
 }
 
+// A sequence counts as what its first entry is, so that a list of arrays on a GPU is stacked there.
+bool is_host_data(PyObject* object) {
+  for (int depth = 0; depth < max_ndim && (PyList_Check(object) || PyTuple_Check(object)); ++depth) {
+    if (Py_SIZE(object) == 0) return true;
+    object = PySequence_Fast_ITEMS(object)[0];
+  }
+  return PyLong_Check(object) || is_ndarray(object) || !nb::hasattr(nb::borrow(object), "__dlpack__");
+}
+
 PyObject* get_item(PyObject* self, PyObject* subscript) {
   return guarded([&] {
     const Key key(subscript);
@@ -94,8 +103,7 @@ int contains(PyObject* self, PyObject* value) {
 
 Array to_index_array(const Call& call, nb::handle object) {
   if (is_array(object)) return unbox(object);
-  const bool is_host = is_ndarray(object) || PyList_Check(object.ptr()) || !nb::hasattr(object, "__dlpack__");
-  const Array array = to_array(call, object, {.device = is_host ? std::optional(Device::cpu()) : std::nullopt});
+  const Array array = to_array(call, object, {.device = is_host_data(object.ptr()) ? std::optional(Device::cpu()) : std::nullopt});
   return array.size() == 0 && array.dtype() == float64 && !is_ndarray(object) ? array.astype(int64) : array;
 }
 

@@ -11,7 +11,7 @@
 
 namespace strida::python {
 
-/// A Strida array as it is, and anything else on the CPU, where it can be checked without waiting for a GPU.
+/// An array stays on its device, and host data stays on the CPU, where it is checked without waiting for a GPU.
 /// An empty list holds integers.
 Array to_index_array(const Call& call, nb::handle object);
 
