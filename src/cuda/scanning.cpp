@@ -46,10 +46,10 @@ struct RowTile {
 };
 
 /// See `scan::Board`.
-std::size_t board_bytes(std::int64_t tiles, DType totals) {
+std::size_t board_bytes(std::int64_t tiles) {
   std::size_t entries = 0;
   for (auto last = static_cast<std::size_t>(tiles - 1); last > 0; last >>= 5U) entries += (last | 31U) + 1;
-  return entries * std::max<std::size_t>(2 * itemsize(totals), 8);
+  return entries * board_entry_words * sizeof(std::uint64_t);
 }
 
 /// How many rows of a column one thread takes. It does not depend on the GPU, and so neither do the results.
@@ -141,7 +141,7 @@ class GpuScanning final : public Scanning {
   void scan_rows(const Scan& scan) {
     const std::int64_t size = scan.outer * scan.length;
     const std::int64_t tiles = ceil_div(size, RowTile(scan).size());
-    const std::size_t bytes = board_bytes(tiles, totals_dtype(scan));
+    const std::size_t bytes = board_bytes(tiles);
     const Scratch board(context_, bytes);
     if (bytes > 0) context_.set_to_zero(board.data(), bytes);
     const RowScanParameters parameters = {scan.source, scan.result, board.data<unsigned long long>(), size,

@@ -1,5 +1,7 @@
 """Running totals, against NumPy."""
 
+import functools
+
 import numpy as np
 import pytest
 from support import BFLOAT16, DTYPES, Meter, assert_close, assert_equal, host, noise, sample, setting, stored
@@ -16,7 +18,7 @@ def inputs(dtype="float32", large=True):
     n = u.copy()
     if n.dtype.kind in "fc":
         n.flat[3::7] = np.nan
-    return {"x": x, "u": u, "n": n, "v": x[0, 0], "s": sample((), dtype), "e": sample((2, 0, 3), dtype)}
+    return {"x": x, "u": u, "n": n, "m": x != 0, "v": x[0, 0], "s": sample((), dtype), "e": sample((2, 0, 3), dtype)}
 
 
 EXPRESSIONS = [
@@ -29,7 +31,7 @@ EXPRESSIONS = [
     "xp.cumsum(xp.broadcast_to(v, (3, len(v))), 0)",
     "xp.cumsum(x * u, 2)",
     "xp.cumsum(x, 1, 'complex128')",
-    "xp.cumsum(x != 0, 2, 'int8')",
+    "xp.cumsum(m, 2, 'int8')",
     "xp.cumsum(x, 2, bool)",
     "xp.cumsum(n, 2)",
     "xp.cumsum(s)",
@@ -150,3 +152,47 @@ def test_widening_needs_no_copy(device):
     meter = Meter()
     strida.eval(strida.cumsum(x), strida.cumsum(x.T, 1))
     assert meter.launched == 2
+
+
+SCANNED = [
+    "add",
+    "subtract",
+    "multiply",
+    "maximum",
+    "minimum",
+    "fmax",
+    "fmin",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+]
+SCANNED += ["bitwise_and", "bitwise_or", "bitwise_xor"]
+STEPPED = ["divide", "floor_divide", "remainder", "copysign", "equal", "not_equal", "less"]
+
+
+@pytest.mark.parametrize("name", SCANNED + STEPPED)
+def test_accumulate_over_dtypes(name):
+    operand = "n" if name.endswith(("imum", "max", "min")) else "u" if name.endswith(("multiply", "divide")) else "x"
+    for arguments in (operand, f"{operand}, -1", "m, 2", "e, 1", "u, 1, 'float64'"):
+        check_variants(f"xp.{name}.accumulate({arguments})", inputs)
+
+
+@pytest.mark.parametrize("name", [*SCANNED, "remainder"])
+def test_accumulate_across_tiles(device, name):
+    generator = np.random.default_rng(3)
+    shape = (3, 40 if name == "remainder" else 9001)
+    rare = generator.random(shape) < 0.001
+    x = generator.integers(-(2**31), 2**31, shape, "int32") | 1
+    if name.startswith(("max", "min", "fm")):
+        x = np.where(rare, np.nan, x).astype("float32")
+    elif name.endswith(("_and", "_or")):
+        x = np.where(rare, x, -1 if name.endswith("and") else 0) * (~rare if name == "logical_and" else 1)
+    for axis in (0, 1):
+        check(f"xp.{name}.accumulate(x, {axis})", {"x": x})
+
+
+def test_running_logaddexp(device):
+    x = noise((3, 3001), "float64") * 50
+    x[0, :5], x[1, 2000:2002], x[2, 2500] = -np.inf, np.inf, np.nan
+    for axis in (0, 1):
+        check(f"xp.logaddexp.accumulate(x, {axis})", {"x": x}, compare=functools.partial(assert_close, epsilons=64))

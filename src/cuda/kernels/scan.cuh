@@ -65,7 +65,7 @@ struct Board {
   volatile u64* entry(int level, u32 index) const {
     u64 first = 0;
     for (int below = 0; below < level; ++below) first += ((gridDim.x - 1) >> (5 * below) | 31) + 1;
-    return data + (first + index) * words;
+    return data + (first + index) * strida::cuda::board_entry_words;
   }
 
   void write(int level, u32 index, T value) const {

@@ -3,6 +3,9 @@
 
 namespace strida::cuda {
 
+/// Entries are a memory sector apart, since writes to a sector that many blocks are polling are slow.
+inline constexpr int board_entry_words = 4;
+
 struct RowScanParameters {
   const void* source;
   void* result;
