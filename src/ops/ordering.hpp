@@ -13,11 +13,12 @@ struct RowOrder {
   /// Whether the result holds int64 positions and not elements.
   bool positions = false;
   bool descending = false;
+  bool stable = true;
   /// If there are any, the rows may be only partitioned at these positions, which rise.
   std::span<const std::int64_t> ranks = {};
 };
 
-/// A stable sort along the last axis, which must exist. The result is in C order.
+/// A sort along the last axis, which must exist. The result is in C order.
 Array sort_rows(const Array& x, const RowOrder& order = {});
 
 /// The positions along the last axis that sort by `keys`, of one shape, of which the last counts most.

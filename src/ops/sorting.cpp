@@ -86,7 +86,7 @@ Array ops::sort_rows(const Array& x, const RowOrder& order) {
                      [&](Backend& backend, std::span<const void* const> inputs, void* output) {
                        const std::int64_t length = x.shape().back();
                        backend.routines().sorting.sort({x.dtype(), x.size() / length, length, inputs[0], output,
-                                                        order.positions, order.descending, order.ranks});
+                                                        order.positions, order.descending, order.stable, order.ranks});
                      });
   return result;
 }
@@ -101,7 +101,7 @@ Array ops::order_by_keys(std::span<const Array> keys, bool descending) {
 }
 
 Array sort(const Array& x, const SortOptions& options) {
-  return Lines("sort", x, options.axis, false).sorted({.descending = options.descending});
+  return Lines("sort", x, options.axis, false).sorted({.descending = options.descending, .stable = options.stable});
 }
 
 Array argsort(const Array& x, const SortOptions& options) {

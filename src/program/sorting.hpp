@@ -10,7 +10,7 @@
 
 namespace strida {
 
-/// A stable sort of each row of a contiguous matrix. No size is zero.
+/// A sort of each row of a contiguous matrix. No size is zero.
 struct RowSort {
   /// An integer or real dtype.
   DType dtype = float32;
@@ -22,6 +22,7 @@ struct RowSort {
   /// Whether the result holds the int64 position that each element had in its row, and not the element.
   bool positions = false;
   bool descending = false;
+  bool stable = true;
   /// If there are any, it is enough to partition each row at these positions, which rise.
   std::span<const std::int64_t> ranks;
 };

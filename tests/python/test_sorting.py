@@ -48,6 +48,7 @@ def check_sort(x, descending=False):
     assert_equal(strida.argsort(array, descending=descending), order)
     result = strida.sort(array, descending=descending)
     assert result.dtype == x.dtype
+    assert_equal(strida.sort(array, stable=False, descending=descending), result)
     assert_equal(bytes_of(result), bytes_of(np.take_along_axis(x, order, -1)))
 
 
@@ -65,13 +66,13 @@ def check_partition(x, kth):
 @pytest.mark.parametrize("descending", [False, True])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype_in_short_and_long_rows(device, dtype, descending):
-    for shape in [(70, 5), (9, 100), (3, 700), (2, 17_001)]:
+    for shape in [(70, 5), (19, 100), (3, 700), (2, 17_001)]:
         check_sort(any_bits(shape, dtype), descending)
 
 
 @pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
 def test_lengths_around_each_change_of_method(device, dtype):
-    for length in [1, 2, 7, 8, 9, 10, 18, 19, 64, 65, 128, 129, 2304, 2305, 4607, 4608, 4609]:
+    for length in [1, 2, 7, 8, 9, 10, 18, 19, 64, 65, 128, 129, 1024, 1025, 2304, 2305, 4607, 4608, 4609]:
         check_sort(any_bits((6000 // length + 1, length), dtype, length))
 
 
@@ -118,7 +119,7 @@ def test_rows_that_vary_in_different_digits(device):
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_partitions(device, dtype):
-    for shape, kth in [((20, 5), 2), ((5, 65), [0, -1]), ((4, 1000), [500, 3, 500, -2]), ((9001,), 4500)]:
+    for shape, kth in [((20, 5), 2), ((5, 65), [0, -1]), ((3, 65), 9), ((4, 1000), [500, 3, 500, -2]), ((9001,), 4500)]:
         check_partition(any_bits(shape, dtype), kth)
 
 

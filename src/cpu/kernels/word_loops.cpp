@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cpu/kernels/elements.hpp"
+#include "program/sorting_rules.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/word_loops.cpp"
@@ -17,6 +18,7 @@ namespace strida::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using rules::sign_bit;
 
 /// For each set of lanes, the shuffle that puts them last. Words of 16 bits are shuffled as two bytes each.
 template <class Word, std::size_t lanes>
@@ -99,7 +101,6 @@ std::size_t split(Word* words, std::size_t count, Word pivot) {
 template <class Word>
 void sort_few(Word* words, std::size_t count) {
   using Signed = std::make_signed_t<Word>;
-  constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);
   const hn::ScalableTag<Signed> tag;
   const std::size_t lanes = hn::Lanes(tag);
   // Signed, since only those have a comparison on every processor.
@@ -109,7 +110,7 @@ void sort_few(Word* words, std::size_t count) {
     hn::Store(hn::Zero(tag), tag, &keys[i]);
     hn::Store(hn::Zero(tag), tag, &keys[i + lanes]);
   }
-  for (std::size_t i = 0; i < count; ++i) keys[i] = static_cast<Signed>(words[i] ^ sign);
+  for (std::size_t i = 0; i < count; ++i) keys[i] = static_cast<Signed>(words[i] ^ sign_bit<Word>);
   for (std::size_t i = 0; i < count; i += 2 * lanes) {
     const auto first = hn::Load(tag, &keys[i]);
     const auto second = hn::Load(tag, &keys[i + lanes]);
@@ -126,12 +127,45 @@ void sort_few(Word* words, std::size_t count) {
   std::array<std::uint8_t, few_words> equals{};
   for (std::size_t i = 0; i < count; ++i) {
     const auto rank = static_cast<std::size_t>(ranks[i]);
-    words[rank + equals[rank]++] = static_cast<Word>(static_cast<Word>(keys[i]) ^ sign);
+    words[rank + equals[rank]++] = static_cast<Word>(static_cast<Word>(keys[i]) ^ sign_bit<Word>);
+  }
+}
+
+/// Gives each row a lane, and runs Batcher's merge exchange network on whole vectors.
+template <class Word>
+void sort_side_by_side(Word* const* rows, std::size_t count, std::size_t length) {
+  using Signed = std::make_signed_t<Word>;
+  const hn::CappedTag<Signed, 32 / sizeof(Word)> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(decltype(tag){});
+  alignas(32) std::array<Signed, longest_network * lanes> keys;
+  const std::size_t top = std::bit_ceil(length) / 2;
+  for (std::size_t first = 0; first < count; first += lanes) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Word* row = rows[std::min(first + lane, count - 1)];
+      for (std::size_t i = 0; i < length; ++i) keys[i * lanes + lane] = static_cast<Signed>(row[i] ^ sign_bit<Word>);
+    }
+    for (std::size_t bit = top; bit > 0; bit /= 2) {
+      // Each round orders the pairs, `distance` apart, whose first position has `bit` as `wanted` does.
+      std::size_t distance = bit;
+      std::size_t wanted = 0;
+      for (std::size_t reach = top; distance > 0; distance = reach - bit, reach /= 2, wanted = bit) {
+        for (std::size_t i = wanted; i + distance < length; i = (((i | bit) + 1) & ~bit) | wanted) {
+          const auto a = hn::Load(tag, &keys[i * lanes]);
+          const auto b = hn::Load(tag, &keys[(i + distance) * lanes]);
+          hn::Store(hn::Min(a, b), tag, &keys[i * lanes]);
+          hn::Store(hn::Max(a, b), tag, &keys[(i + distance) * lanes]);
+        }
+      }
+    }
+    for (std::size_t lane = 0; lane < std::min(lanes, count - first); ++lane) {
+      Word* row = rows[first + lane];
+      for (std::size_t i = 0; i < length; ++i) row[i] = static_cast<Word>(keys[i * lanes + lane]) ^ sign_bit<Word>;
+    }
   }
 }
 
 template <class Word>
-constexpr WordLoops<Word> loops_for = {split<Word>, sort_few<Word>};
+constexpr WordLoops<Word> loops_for = {split<Word>, sort_few<Word>, sort_side_by_side<Word>};
 
 AllWordLoops all_word_loops() { return {loops_for<std::uint16_t>, loops_for<std::uint32_t>, loops_for<std::uint64_t>}; }
 

@@ -9,6 +9,7 @@ namespace strida::cpu {
 
 inline constexpr std::size_t shortest_split = 64;
 inline constexpr std::size_t few_words = 128;
+inline constexpr std::size_t longest_network = 1024;
 
 template <class Word>
 struct WordLoops {
@@ -16,6 +17,8 @@ struct WordLoops {
   std::size_t (*split)(Word* words, std::size_t count, Word pivot);
   /// `count` is at most `few_words`.
   void (*sort_few)(Word* words, std::size_t count);
+  /// Sorts each of `count` rows, whose `length` is from 2 to `longest_network`.
+  void (*sort_side_by_side)(Word* const* rows, std::size_t count, std::size_t length);
 };
 
 using AllWordLoops = std::tuple<WordLoops<std::uint16_t>, WordLoops<std::uint32_t>, WordLoops<std::uint64_t>>;
