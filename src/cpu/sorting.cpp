@@ -16,7 +16,7 @@ using namespace sorting;
 /// Fewer elements than this are not worth a second thread.
 constexpr std::int64_t shared_size = 1 << 15;
 /// Rows longer than this are partitioned quicker one at a time than they are sorted side by side.
-constexpr std::int64_t longest_sorted_partition = 256;
+constexpr std::int64_t longest_sorted_partition = 128;
 constexpr std::int64_t rows_in_group = 16;
 
 /// `Sort` is one of the classes in row_sort.hpp, and `threads` share each row.

@@ -65,7 +65,8 @@ class GpuSorting final : public Sorting {
   void sort_by_radix(const RowSort& task) {
     const bool wide = task.length >= wide_length || task.rows * task.length >= wide_size;
     const TiledKernel histogram = radix_histogram_kernel(task.dtype, wide);
-    const TiledKernel pass = radix_pass_kernel(task.dtype, wide, task.positions);
+    const TiledKernel pass =
+        radix_pass_kernel(task.dtype, wide, task.positions, context_.properties().max_shared_bytes);
     const std::int64_t tiles_per_row = ceil_div(task.length, pass.tile);
     const auto rows = static_cast<std::size_t>(task.rows);
     const auto size = rows * static_cast<std::size_t>(task.length);
@@ -125,15 +126,17 @@ TiledKernel radix_histogram_kernel(DType dtype, bool wide) {
           threads * items};
 }
 
-TiledKernel radix_pass_kernel(DType dtype, bool wide, bool positions) {
+TiledKernel radix_pass_kernel(DType dtype, bool wide, bool positions, int max_shared_bytes) {
   const int count_bytes = wide ? 8 : 4;
   const int item_bytes = static_cast<int>(itemsize(dtype)) + (positions ? count_bytes : 0);
-  // A tile takes at most 64 KiB of shared memory, which every GPU has.
-  constexpr int threads = 384;
-  const int items = item_bytes <= 4 ? 20 : item_bytes <= 8 ? 16 : item_bytes <= 12 ? 10 : 8;
+  // Large tiles write long runs of each digit. They are as large as lets two or three share a multiprocessor, and
+  // otherwise fit the 64 KiB that every GPU has.
+  const bool small_items = item_bytes <= 4 && !wide;
+  const int threads = small_items ? 256 : 384;
+  const int items = small_items ? 40 : std::min((max_shared_bytes >= 160 << 10 ? 192 : 128) / item_bytes, 24);
   return {{radix_files,
            fmt::format("RadixPass<{}, u{}, {}, {}, {}>", key_type(dtype), 8 * count_bytes, positions, threads, items),
-           threads, 2},
+           threads, small_items ? 3 : 2},
           threads * items,
           static_cast<std::uint32_t>(radix_shared_bytes(threads, items, item_bytes))};
 }

@@ -17,7 +17,7 @@ struct TiledKernel {
 TiledKernel block_sort_kernel(DType dtype);
 /// `wide` is for rows of 2^30 elements or more, and arrays of 2^32.
 TiledKernel radix_histogram_kernel(DType dtype, bool wide);
-TiledKernel radix_pass_kernel(DType dtype, bool wide, bool positions);
+TiledKernel radix_pass_kernel(DType dtype, bool wide, bool positions, int max_shared_bytes);
 TiledKernel search_kernel(DType dtype);
 
 }  // namespace strida::cuda

@@ -78,7 +78,7 @@ def test_lengths_around_each_change_of_method(device, dtype):
 
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_lengths_around_whole_tiles(device, dtype):
-    for length in [6144, 7680, 8192, 12288]:
+    for length in [6144, 9216, 10240, 18432]:
         for extra in (0, 1):
             check_sort(any_bits((2, length + extra), dtype, length))
 

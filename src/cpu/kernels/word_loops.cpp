@@ -149,7 +149,7 @@ void sort_side_by_side(Word* const* rows, std::size_t count, std::size_t length)
       std::size_t distance = bit;
       std::size_t wanted = 0;
       for (std::size_t reach = top; distance > 0; distance = reach - bit, reach /= 2, wanted = bit) {
-        for (std::size_t i = wanted; i + distance < length; i = (((i | bit) + 1) & ~bit) | wanted) {
+        for (std::size_t pair = 0, i = wanted; i + distance < length; ++pair, i = pair + (pair & -bit) + wanted) {
           const auto a = hn::Load(tag, &keys[i * lanes]);
           const auto b = hn::Load(tag, &keys[(i + distance) * lanes]);
           hn::Store(hn::Min(a, b), tag, &keys[i * lanes]);

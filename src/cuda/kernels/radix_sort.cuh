@@ -13,7 +13,7 @@ namespace radix {
 using namespace strida::cuda::sorting;
 using rules::NumberKind;
 
-constexpr u32 whole_warp = 0xffffffff;
+inline constexpr u32 whole_warp = 0xffffffff;
 
 template <NumberKind Kind, class Bits>
 Bits key_of(Bits bits, rules::KeyOrder order) {
@@ -37,10 +37,8 @@ u32 digit_of(Bits key, int pass) {
   }
 }
 
-// The lanes of the warp that have this digit.
-template <int Method>
-u32 peers_of(u32 digit) {
-  if constexpr (Method == 1) return __match_any_sync(whole_warp, digit);
+// The lanes of the warp that have this digit. A vote on each bit is twice as fast as `__match_any_sync`.
+inline u32 peers_of(u32 digit) {
   u32 peers = whole_warp;
 #pragma unroll
   for (int bit = 0; bit < 8; ++bit) {
@@ -159,8 +157,7 @@ struct RadixHistogram {
 };
 
 // If `Positions`, each element's first position travels with it, and the last pass writes that alone, as i64.
-template <rules::NumberKind Kind, class Bits, class Count, bool Positions, int Threads, int Items, int Window = 4,
-          int Method = 0, bool Early = false, bool Fresh = true>
+template <rules::NumberKind Kind, class Bits, class Count, bool Positions, int Threads, int Items>
 struct RadixPass {
   using Parameters = radix::RadixParameters;
   static constexpr int digits = radix::digits;
@@ -193,16 +190,17 @@ struct RadixPass {
   // The place in the row for the tile's first element with this thread's digit. A tile waits only for those that took
   // earlier tickets, which are running. Several statuses are loaded at once, since their latency sets the pace.
   static Count look_back(const Count* status, u32 earlier_tiles, int earlier_passes) {
+    constexpr int window = 4;
     Count sum = 0;
-    for (u32 nearest = 1;; nearest += Window) {
+    for (u32 nearest = 1;; nearest += window) {
       const auto address = [&](int i) {
         return status - static_cast<i64>(lesser(nearest + i, earlier_tiles)) * digits;
       };
-      Count seen[Window];
+      Count seen[window];
 #pragma unroll
-      for (int i = 0; i < Window; ++i) seen[i] = radix::load_status(address(i));
+      for (int i = 0; i < window; ++i) seen[i] = radix::load_status(address(i));
 #pragma unroll
-      for (int i = 0; i < Window; ++i) {
+      for (int i = 0; i < window; ++i) {
         while (seen[i] >> tag_shift == tag(earlier_passes, not_ready)) {
           __nanosleep(20);
           seen[i] = radix::load_status(address(i));
@@ -288,28 +286,21 @@ struct RadixPass {
       }
     }
     __syncthreads();
-    if (Early && thread < digits && earlier_tiles > 0) settle(look_back(status, earlier_tiles, earlier_passes));
 
     const u32 lower_lanes = (1u << lane) - 1;
-    const rules::KeyOrder order = Fresh ? shared.order : p.order;
-    const int pass = Fresh ? shared.pass : p.pass;
+    const rules::KeyOrder order = shared.order;
+    const int pass = shared.pass;
     u32 slot[Items];
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
       const u32 digit = digit_of(key_of<Kind>(element[i], order), pass);
-      const u32 peers = peers_of<Method % 2>(digit);
-      if constexpr (Method == 2) {
-        const int leader = 31 - __clz(peers);
-        const u32 rank = __popc(peers & lower_lanes);
-        u32 base = 0;
-        if (lane == leader) base = atomicAdd(&slots[digit], rank + 1);
-        slot[i] = __shfl_sync(whole_warp, base, leader) + rank;
-      } else {
-        slot[i] = slots[digit] + __popc(peers & lower_lanes);
-        __syncwarp();
-        if ((peers & ~lower_lanes << 1) == 0) slots[digit] = slot[i] + 1;
-        __syncwarp();
-      }
+      const u32 peers = peers_of(digit);
+      // The last of the peers claims slots for them all.
+      const int leader = 31 - __clz(peers);
+      const u32 rank = __popc(peers & lower_lanes);
+      u32 claimed = 0;
+      if (lane == leader) claimed = atomicAdd(&slots[digit], rank + 1);
+      slot[i] = __shfl_sync(whole_warp, claimed, leader) + rank;
       shared.elements[slot[i]] = element[i];
     }
     if constexpr (Positions) {
@@ -324,7 +315,7 @@ struct RadixPass {
 #pragma unroll
       for (int i = 0; i < Items; ++i) shared.positions[slot[i]] = position[i];
     }
-    if (!Early && thread < digits && earlier_tiles > 0) settle(look_back(status, earlier_tiles, earlier_passes));
+    if (thread < digits && earlier_tiles > 0) settle(look_back(status, earlier_tiles, earlier_passes));
     __syncthreads();
 
     // Neighbouring slots mostly have one digit, and so go to neighbouring places.
