@@ -252,8 +252,10 @@ inline void Interpreter::count(const Step& step) {
   for_each_piece(step, [&](Strided to, std::int64_t distance, std::int64_t rows, std::int64_t columns) {
     for (std::int64_t row = 0; row < rows; ++row) {
       auto* positions = reinterpret_cast<std::int64_t*>(to.data + row * to.pitch);
-      const std::int64_t first = origin + distance + row * outer_stride;
-      for (std::int64_t i = 0; i < columns; ++i) positions[i] = first + i * inner_stride;
+      std::int64_t position = origin + distance + row * outer_stride;
+      // Unlike a product, a running sum vectorises on any processor.
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < columns; ++i, position += inner_stride) positions[i] = position;
     }
   });
 }

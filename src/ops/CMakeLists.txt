@@ -42,6 +42,7 @@ target_sources(strida_objects PRIVATE
   promotion.cpp
   random.cpp
   random_distributions.cpp
+  random_selection.cpp
   random_vectors.cpp
   quantiles.cpp
   reductions.cpp

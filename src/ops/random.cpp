@@ -21,7 +21,10 @@ namespace {
 
 namespace philox = rules::random;
 
-GeneratorState state_from(const philox::Block& block) { return {.key = block.wide(0), .position = block.wide(1)}; }
+// The position starts a block, where a GPU draws fastest.
+GeneratorState state_from(const philox::Block& block) {
+  return {.key = block.wide(0), .position = block.wide(1) << 2U};
+}
 
 // Davies and Meyer's hash, with Philox as the cipher. Each key also has the word's place, so a zero word counts.
 GeneratorState hashed(std::span<const std::uint32_t> words) {

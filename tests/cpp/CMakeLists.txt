@@ -17,6 +17,7 @@ add_executable(strida_tests
   numpy_spellings_test.cpp
   print_test.cpp
   products_test.cpp
+  random_test.cpp
   reductions_test.cpp
   special_test.cpp
   sorting_test.cpp

@@ -158,7 +158,9 @@ CERTAIN = """
     hypergeometric(0, 0, 0); logseries(0); geometric(1e-300); integers(5, 6, ()); integers(3, 3, 0); integers(1.9)
     integers(7, 7, 2, endpoint=True); noncentral_chisquare(1, nan); dirichlet([0, 0]); dirichlet([], 2)
     multinomial(5, [0, 1, 0]); multinomial(5, [0, 0, 0]); multinomial([0, 3], [1]); multinomial(2, [[1, 0], [0, 1]])
-    multinomial(3, [0.5, 0.5], 0)
+    multinomial(3, [0.5, 0.5], 0); choice(1, 3); choice(0, 0); choice([4.5]); choice(3, 2, p=[0, 1, 0])
+    choice([[1, 2]], (2, 3)); choice([[1], [2]], 3, axis=1); choice(3, 1, False, [0, 0, 1]); choice([], (0, 2))
+    permutation(0); permutation(-1); permutation([[1, 2]]); permuted([[1], [2]], axis=1); permuted([], axis=0)
     multivariate_normal([1, 2], [[0, 0], [0, 0]], 3); multivariate_hypergeometric([2, 0, 3], 5, 2)
     multivariate_hypergeometric([], 0)
 """
@@ -188,10 +190,10 @@ WRONG = """
     integers(0); integers(3, 3); integers(3, 2, endpoint=True); integers(5, dtype=float); integers(3, dtype=bool)
     integers(2**64 + 1, dtype='uint64'); integers(nan); dirichlet([1, -1]); dirichlet([[1]]); multinomial(-1, [1])
     multinomial(1, [0.7, 0.7, 0]); multinomial(1, [nan, 0]); multinomial(1, []); multinomial([1, 2], [1], 3)
-    multivariate_normal([0], [1]); multivariate_normal([0, 0], [[1, 2], [2, 1]], check_valid='raise')
-    multivariate_normal([0], [[1]], method='qr')
-
-    bytes(-9)
+    multivariate_normal([0], [1]); multivariate_normal([0, 0], [[1, 2], [2, 1]], check_valid='raise'); choice(0)
+    multivariate_normal([0], [[1]], method='qr'); choice([]); choice(2.5); choice(3, 4, False); choice(2, p=[1])
+    choice(2, p=[0.5, 0.6]); choice(2, p=[-1, 2]); choice(2, p=[nan, 1]); choice(2, 2, False, [1, 0]); choice(2, -1)
+    choice([1], axis=1); permutation([1], axis=1); permuted([1], axis=2); shuffle((1, 2)); bytes(-9)
     multivariate_hypergeometric([1, 2], 4); multivariate_hypergeometric([-1, 2], 1)
 """
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from support import FLOATS, INTEGERS, Meter, assert_close, assert_equal, fusion, host, no_precompiling, setting
+from test_any_argument import call_at_random
 
 import strida
 from strida.random import Generator, RandomState, default_rng
@@ -183,6 +184,7 @@ def test_seeds():
     assert len({key(seed) for seed in different}) == len(different)
     rng = default_rng(1)
     assert default_rng(rng) is rng
+    assert all(default_rng(seed).state["position"] % 4 == 0 for seed in different)  # where a GPU is fastest
     for seed in (-1, [1, -1]):
         with pytest.raises(ValueError, match=r"^default_rng: .*-1"):
             default_rng(seed)
@@ -327,3 +329,16 @@ def test_the_older_interface(device):
     assert_equal(legacy.normal(1, 2, 3), expected)
     assert_equal(RandomState(7).rand(2), default_rng(7).random(2))
     assert range(5)[legacy.randint(5)] in range(5)
+
+
+def test_numpy_s_names_exist_and_have_help():
+    assert {name for name in dir(np.random.Generator) if name[0] != "_"} <= set(dir(Generator))
+    for name in strida.random.__all__:
+        assert getattr(strida.random, name).__doc__.rstrip().endswith("."), name
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, value in vars(Generator).items() if callable(value) and name[0] != "_"]
+)
+def test_no_argument_crashes(name):
+    call_at_random(name, lambda _, values: getattr(default_rng(0), name)(*values))

@@ -98,6 +98,55 @@ Boxed integers(Generator& self, Passed<Operand> low, Passed<Operand> high, Passe
   return computed(self.integers(first, last, {options.size, options.dtype.value_or(int64), closed, options.device}));
 }
 
+bool is_count(nb::handle object) {
+  return !is_array(object) && !is_ndarray(object) && PyIndex_Check(object.ptr()) != 0;
+}
+
+Boxed choice(Generator& self, Passed<Array> a, Passed<Dims> size, Passed<bool> replace, Passed<Array> p,
+             Passed<std::int64_t> axis, Passed<bool> /*shuffle*/, Passed<Device> device) {
+  const DrawCall call("choice", device, {a.object, p.object});
+  random::ChoiceOptions options = {.size = call.get(size),
+                                   .replace = to_truth(call, replace.object),
+                                   .axis = to_integer(call, axis.object),
+                                   .device = call.home()};
+  if (p.object != Py_None) options.p = call.array(p.object);
+  return computed(is_count(a.object) ? self.choice(to_integer(call, a.object), options)
+                                     : self.choice(call.array(a.object), options));
+}
+
+Array permutation(Generator& self, Passed<Array> x, Passed<std::int64_t> axis, Passed<Device> device) {
+  const DrawCall call("permutation", device, {x.object});
+  const random::PermutationOptions options = {to_integer(call, axis.object), call.home()};
+  return is_count(x.object) ? self.permutation(to_integer(call, x.object), options)
+                            : self.permutation(call.array(x.object), options);
+}
+
+Boxed permuted(Generator& self, Passed<Array> x, Passed<std::int64_t> axis, Passed<Held> out) {
+  const DrawCall call("permuted", {Py_None}, {x.object, out.object});
+  return computed(self.permuted(call.array(x.object), {call.get(axis)}), call.get(out), Casting::Safe);
+}
+
+// Lists and NumPy arrays may hold anything, so they move their own items.
+void shuffle(Generator& self, Passed<nb::handle> passed, Passed<std::int64_t> passed_axis) {
+  const Call call{"shuffle"};
+  const nb::handle x = passed.object;
+  const std::int64_t axis = to_integer(call, passed_axis.object);
+  if (is_array(x)) return self.shuffle(unbox(x), {axis});
+  if (!is_ndarray(x) && (axis != 0 || PySequence_Check(x.ptr()) == 0 || !nb::hasattr(x, "__setitem__"))) {
+    reject(call.name, axis == 0 ? "an array or a mutable sequence" : "an array, for an axis other than 0", x);
+  }
+  const nb::object items = is_ndarray(x) ? x.attr("swapaxes")(0, axis) : nb::borrow(x);
+  const Array order = self.permutation(static_cast<std::int64_t>(nb::len(items)), {.device = Device::cpu()});
+  if (is_ndarray(x)) {
+    items[nb::ellipsis()] = items[nb::module_::import_("numpy").attr("asarray")(order)];
+    return;
+  }
+  const nb::tuple before(items);
+  if (std::cmp_not_equal(before.size(), order.size())) fail<ValueError>(call.name, "the sequence changed its length");
+  std::size_t place = 0;
+  for (const std::int64_t from : order.to_vector<std::int64_t>()) items[nb::int_(place++)] = before[from];
+}
+
 }  // namespace
 
 DrawCall::DrawCall(const char* operation, Passed<Device> wanted, std::initializer_list<PyObject*> parameters)
@@ -141,7 +190,16 @@ void bind_random(nb::module_& parent) {
            nb::sig("def bytes(self, length: SupportsIndex) -> builtins.bytes"))
       .def("integers", integers, "low"_a, "high"_a = none, "size"_a = none, "dtype"_a = none, "endpoint"_a = false,
            nb::kw_only(), "device"_a = none,
-           "Integers from `low` up to `high`, or from 0 up to `low`, each exactly as likely as another.");
+           "Integers from `low` up to `high`, or from 0 up to `low`, each exactly as likely as another.")
+      .def("choice", choice, "a"_a, "size"_a = none, "replace"_a = true, "p"_a = none, "axis"_a = 0, "shuffle"_a = true,
+           nb::kw_only(), "device"_a = none,
+           "A sample, in random order, of the slices of `a` along `axis` or of `arange(a)`, with chances `p`.")
+      .def("permutation", permutation, "x"_a, "axis"_a = 0, nb::kw_only(), "device"_a = none,
+           "A copy of `x`, or `arange(x)`, with its slices along `axis` in random order.")
+      .def("permuted", permuted, "x"_a, nb::kw_only(), "axis"_a = none, "out"_a = none,
+           "A copy of `x` in which each line along `axis` has a random order of its own.")
+      .def("shuffle", shuffle, "x"_a, "axis"_a = 0,
+           "Puts the slices of an array along `axis`, or the items of a list, in random order, in place.");
   bind_distributions(type);
 }
 

@@ -41,11 +41,12 @@ void draw_pack(T (&result)[N], const i64 (&counter)[N], const i64 (&key)[N], con
   // A pack that starts within a block may end in one more.
   if (const int skip = static_cast<int>(first % width); skip != 0) {
     if (const int rest = skip + N - blocks * width; rest > 0) fill(blocks, rest);
+    if constexpr (width == 4) {
 #pragma unroll
-    for (int step = width / 2; step > 0; step /= 2) {
-#pragma unroll
-      for (int i = 0; i < N + step - 1; ++i) values[i] = (skip & step) != 0 ? values[i + step] : values[i];
+      for (int i = 0; i <= N; ++i) values[i] = (skip & 2) != 0 ? values[i + 2] : values[i];
     }
+#pragma unroll
+    for (int i = 0; i < N; ++i) values[i] = (skip & 1) != 0 ? values[i + 1] : values[i];
   }
 #pragma unroll
   for (int i = 0; i < N; ++i) result[i] = Distribution::finish(values[i], parameter[i], first + i, key[0]);

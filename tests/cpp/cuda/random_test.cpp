@@ -26,8 +26,8 @@ TEST(RandomPrimitives, Compile) {
     const auto primitive = static_cast<Primitive>(row);
     for (const DType dtype : {float32, float64, uint32, uint64}) {
       if (!is_draw(primitive) || !accepts(primitive, dtype)) continue;
-      source += fmt::format("{{ auto& x = static_cast<{0}(*)[2]>(p)[{2}]; x[0] = op_{1}(at, key, x[1]);", type_name(dtype),
-                            info(primitive).name, row);
+      source += fmt::format("{{ auto& x = static_cast<{0}(*)[2]>(p)[{2}]; x[0] = op_{1}(at, key, x[1]);",
+                            type_name(dtype), info(primitive).name, row);
       if (!is_sampler(primitive)) {
         source += fmt::format("pack_{}(x, {{at, at + 1}}, {{key, key}}, {{x[0], x[0]}});", info(primitive).name);
       }
