@@ -40,8 +40,9 @@ Array tallied(std::string_view name, const Array& values, std::int64_t bins, con
   check_shape(name, bins, dtype);
   if (values.size() == 0 || bins == 0) return zeros(bins, {.dtype = dtype, .device = values.device()});
   const Array flat = ravel(values);
+  const DType compared_as = accumulator(inexact(promote_types(flat.dtype(), even_edges.value_or(flat).dtype())));
   const std::array operands = {flat, weights ? ravel(*weights) : flat,
-                               even_edges ? as(*even_edges, accumulator(even_edges->dtype())) : flat};
+                               even_edges ? ravel(as(*even_edges, compared_as)) : flat};
   Array result = engine::allocate(bins, 1, dtype, values.device());
   Tally tally = {.dtype = flat.dtype(), .size = flat.size(), .bins = bins};
   if (weights) tally.weight_dtype = operands[1].dtype();
@@ -113,6 +114,16 @@ Array checked_edges(const Array& edges, Device device) {
 }
 
 std::int64_t bin_count(const Array& edges) { return std::max<std::int64_t>(edges.size() - 1, 0); }
+
+/// Whether edges that were given, as by `linspace`, are worth and fit for `rules::EvenBins`.
+bool are_about_even(const Array& edges, const Array& values) {
+  constexpr std::int64_t enough_values = 1 << 16;
+  if (edges.size() < 2 || values.size() < enough_values) return false;
+  const Array wide = as(edges, float64);
+  const Array step = (wide[-1] - wide[0]) / bin_count(edges);
+  // Larger integers would round in float64.
+  return all((abs(wide - linspace(wide[0], wide[-1], edges.size())) < step) & (abs(wide) < 0x1p53)).item<bool>();
+}
 
 /// The bin of each value: -1 below the edges, and their number of bins above them or for NaN.
 Array searched_bins(const Array& values, const Array& edges) {
@@ -227,7 +238,7 @@ Histogram histogram(const Array& x, const HistogramOptions& options) try {
   check_weights("histogram", options.weights, x);
   const Array values = real_values(x);
   const Array edges = edges_for(values, options);
-  const bool is_even = !std::holds_alternative<Array>(options.bins);
+  const bool is_even = !std::holds_alternative<Array>(options.bins) || are_about_even(edges, values);
   const Array keys = is_even ? values : searched_bins(values, edges);
   const auto totals = [&](const std::optional<Array>& weights) {
     return tallied("histogram", keys, bin_count(edges), weights, is_even ? std::optional(edges) : std::nullopt);

@@ -57,7 +57,8 @@ Array CountedMask::collect(const Array* source, const Shape& shape) const {
   const std::array operands = {marks_, source != nullptr ? in_c_order(*source, dtype) : marks_};
   const std::int64_t size = element_count(shape_);
   engine::run_kernel("select", operands, result, size, [&](Backend& backend, auto inputs, void* output) {
-    const Marks marks = {static_cast<std::uint64_t*>(const_cast<void*>(inputs[0])), size};
+    const void* words = inputs[0];
+    const Marks marks = {static_cast<std::uint64_t*>(const_cast<void*>(words)), size};
     backend.routines().scanning.select(marks, source != nullptr ? inputs[1] : nullptr, itemsize(dtype), output);
   });
   return result;

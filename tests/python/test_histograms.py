@@ -163,6 +163,23 @@ def test_values_on_and_beside_edges(device, dtype):
     assert_equal(strida.histogram(strida.asarray(x), **options)[0], expected)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "xp.histogram(x, xp.linspace(-3, 7, 41))",
+        "xp.histogram(x, xp.arange(9, -9, -1)[::-2], weights=x)",
+        "xp.histogram(x, [0, 1.75, 2.25, 2.25, 4])",
+        "xp.histogram(x, [0, 0.1, 0.2, 8])",
+        "xp.histogram(x, [1, 1])",
+        "xp.histogram(x, [0, 1, inf])",
+        "xp.histogram(k, xp.linspace(0, 30, 7, dtype='float16'))",
+        "xp.histogram(k + 2**60, xp.arange(20) + 2**60)",
+    ],
+)
+def test_many_values_between_given_edges(device, source):
+    check(source, {"x": sample(70_000), "k": sample(70_000, "int64")})
+
+
 # A GPU keeps up to 12288 counts, or 3072 sums, in shared memory.
 @pytest.mark.parametrize("bins", [1, 3072, 3073, 12288, 12289, 300_000])
 def test_many_values(device, bins):

@@ -154,19 +154,8 @@ def test_widening_needs_no_copy(device):
     assert meter.launched == 2
 
 
-SCANNED = [
-    "add",
-    "subtract",
-    "multiply",
-    "maximum",
-    "minimum",
-    "fmax",
-    "fmin",
-    "logical_and",
-    "logical_or",
-    "logical_xor",
-]
-SCANNED += ["bitwise_and", "bitwise_or", "bitwise_xor"]
+SCANNED = ["add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin"]
+SCANNED += [f"{kind}_{name}" for kind in ("logical", "bitwise") for name in ("and", "or", "xor")]
 STEPPED = ["divide", "floor_divide", "remainder", "copysign", "equal", "not_equal", "less"]
 
 
