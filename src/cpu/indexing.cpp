@@ -145,12 +145,31 @@ bool move_directly(const Tile& tile) {
   return true;
 }
 
+/// For a direct tile that picks the same few columns from each of many rows of the table.
+template <class Step>
+bool move_columns(const Tile& tile) {
+  const auto [rows, table_pitch, value_pitch] = std::tuple(tile.rows, tile.table_pitch, tile.values.pitch);
+  for (std::int64_t column = 0; column < tile.columns; ++column) {
+    const auto index = *reinterpret_cast<const std::int64_t*>(tile.indices.data + column * tile.indices.step);
+    const auto position = rules::resolve_index(index, tile.extent);
+    if (position >= static_cast<std::uint64_t>(tile.extent)) return false;
+    std::byte* table = tile.table + static_cast<std::int64_t>(position) * tile.stride;
+    std::byte* values = tile.values.data + column * tile.values.step;
+    for (std::int64_t row = 0; row < rows; ++row) Step::one(table + row * table_pitch, values + row * value_pitch);
+  }
+  return true;
+}
+
 /// False if an index is out of range.
 using Mover = bool (*)(const Tile&, Share);
 
 template <class Step>
 bool move(const Tile& tile, Share share) {
-  if (tile.is_direct) return move_directly<Step>(tile);
+  if (tile.is_direct) {
+    const bool is_narrow = tile.columns < 8 && tile.indices.pitch == 0 && tile.table_pitch != 0 &&
+                           tile.rows * std::abs(tile.table_pitch) <= cached_bytes;
+    return is_narrow ? move_columns<Step>(tile) : move_directly<Step>(tile);
+  }
   if (tile.run == 1 && share.owners == 1) {
     move_elements<Step>(tile);
   } else {
