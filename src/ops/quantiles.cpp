@@ -123,7 +123,7 @@ Array middle(std::string_view name, const Array& x, const ReduceOptions& options
 
 /// Where each quantile falls among `count` sorted elements, counted from 0. As in NumPy, it has the precision of `q`.
 Array fractional_position(Method method, const Array& count, const Array& q) {
-  const Array steps = (count - 1).astype(q.dtype()) * q;
+  Array steps = (count - 1).astype(q.dtype()) * q;
   const Array share = count.astype(q.dtype()) * q;
   const auto plotted = [&](double alpha, double beta) { return share + (alpha + q * (1 - alpha - beta)) - 1; };
   switch (method) {

@@ -109,7 +109,7 @@ Array argsort(const Array& x, const SortOptions& options) {
 }
 
 Array sort_complex(const Array& x) {
-  const Array sorted = Lines("sort_complex", x, -1, false).sorted({});
+  Array sorted = Lines("sort_complex", x, -1, false).sorted({});
   if (is_complex(x.dtype())) return sorted;
   return astype(sorted, is_integer(x.dtype()) && itemsize(x.dtype()) <= 2 ? complex64 : complex128);
 }
