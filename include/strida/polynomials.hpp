@@ -26,6 +26,14 @@ STRIDA_API Array polysub(const Array& a, const Array& b);
 /// The product of two polynomials. It waits for the device, to drop their leading zeros.
 STRIDA_API Array polymul(const Array& a, const Array& b);
 
+struct PolydivResult {
+  Array quotient;
+  Array remainder;
+};
+
+/// The long division of two polynomials. It waits for the device, to drop the remainder's leading zeros.
+STRIDA_API PolydivResult polydiv(const Array& a, const Array& b);
+
 struct PolyderOptions {
   /// How many times.
   std::int64_t m = 1;
@@ -46,6 +54,10 @@ STRIDA_API Array polyint(const Array& p, const PolyintOptions& options = {});
 
 /// The zeros of a polynomial, which are real if it is and all of them are. It waits for the device.
 STRIDA_API Array roots(const Array& p);
+
+/// The polynomial with these zeros, or the characteristic one of a square matrix. It is real if the zeros that are not
+/// come in conjugate pairs, and waits for the device to find that out.
+STRIDA_API Array poly(const Array& zeros);
 
 struct PolyfitOptions {
   /// Smaller singular values than this share of the largest are dropped. If absent, epsilon for each point.

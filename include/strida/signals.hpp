@@ -46,6 +46,8 @@ STRIDA_API Array blackman(std::int64_t length, const WindowOptions& options = {}
 STRIDA_API Array hamming(std::int64_t length, const WindowOptions& options = {});
 /// Hann's window of `length` float64 points.
 STRIDA_API Array hanning(std::int64_t length, const WindowOptions& options = {});
+/// Kaiser's window of `length` float64 points, which a larger `beta` makes narrower.
+STRIDA_API Array kaiser(std::int64_t length, double beta, const WindowOptions& options = {});
 
 struct UnwrapOptions {
   /// A step smaller than this is left alone, and so is one smaller than half the period.

@@ -307,16 +307,19 @@ Array reduce(Reduction reduction, const Array& array, AxisMask axes, bool keepdi
   Lock lock;
   const bool is_single = element_count(kept.shape) == 1 && operand.size <= backend.immediate_limit() &&
                          byte_size(operand.layout.shape, operand.dtype) <= SingleOperation::max_reduced_bytes;
-  if (is_single && operand.c_contiguous && operand.dtype != bool_ && is_in_memory(operand)) {
+  // `any` and `all` are the largest and smallest byte.
+  const bool is_test = dtype == bool_;
+  if (is_single && operand.c_contiguous && (operand.dtype != bool_ || is_test) && is_in_memory(operand)) {
     return compute_at_once(name(reduction), backend, operand.device, result.shape, result.strides, dtype,
                            [&](std::byte* data) {
                              backend.run_single({.opcode = Opcode::Reduce,
                                                  .reduction = reduction,
-                                                 .operand = operand.dtype,
-                                                 .result = dtype,
+                                                 .operand = is_test ? uint8 : operand.dtype,
+                                                 .result = is_test ? uint8 : dtype,
                                                  .args = {operand.data()},
                                                  .output = data,
                                                  .count = operand.size});
+                             if (is_test && *data != std::byte{0}) *data = std::byte{1};
                            });
   }
   NodeBuilder builder(lock, backend, operand.device, NodeKind::Reduce, dtype, kept.shape, kept.strides, 1);

@@ -17,6 +17,7 @@
 #include "strida/scans.hpp"
 #include "strida/selection.hpp"
 #include "strida/signals.hpp"
+#include "strida/sorting.hpp"
 
 namespace strida {
 
@@ -87,6 +88,26 @@ Array polymul(const Array& a, const Array& b) try {
   rethrow_as("polymul");
 }
 
+PolydivResult polydiv(const Array& a, const Array& b) try {
+  if (a.size() == 0 || b.size() == 0) fail<ValueError>("polydiv: a polynomial needs at least one coefficient");
+  const Array divisor = checked_coefficients(b) + 0.0;
+  const DType dtype = promote_types(inexact(a.dtype()), divisor.dtype());
+  const Array rest = astype(checked_coefficients(a), dtype);
+  const std::int64_t steps = a.size() - b.size() + 1;
+  const Array quotient = zeros(std::max<std::int64_t>(steps, 1), {dtype, a.device()});
+  const Array scale = 1.0 / divisor[0];
+  for (std::int64_t step = 0; step < steps; ++step) {
+    quotient[step] = scale * rest[step];
+    rest[Slice{step, step + b.size()}] -= quotient[step] * divisor;
+  }
+  // What is left of a term that cancelled is rounding, which NumPy drops below this size.
+  const Array kept = flatnonzero(!(abs(rest) <= 1e-8));
+  const std::int64_t first = kept.size() == 0 ? a.size() - 1 : kept[0].item<std::int64_t>();
+  return {quotient, sliced(rest, 0, first, a.size())};
+} catch (...) {
+  rethrow_as("polydiv");
+}
+
 Array polyder(const Array& p, const PolyderOptions& options) try {
   if (options.m < 0) fail<ValueError>("polyder: the order, {}, is negative", options.m);
   Array result = checked_coefficients(p);
@@ -137,6 +158,19 @@ Array roots(const Array& p) try {
   return concat({found, zeros(p.size() - 1 - ends[1], {found.dtype(), p.device()})});
 } catch (...) {
   rethrow_as("roots");
+}
+
+Array poly(const Array& zeros) try {
+  const Array values = zeros.ndim() == 2 && zeros.size() > 0 ? linalg::eigvals(zeros) : checked_coefficients(zeros);
+  const Array found = asarray(values, {.dtype = inexact(values.dtype())});
+  const Array none = strida::zeros(1, {found.dtype(), found.device()});
+  Array result = none + 1;
+  if (found.size() == 0) return result[0];
+  for (std::int64_t i = 0; i < found.size(); ++i) result = concat({result, none}) - found[i] * concat({none, result});
+  if (is_complex(found.dtype()) && all(sort(found) == sort(conj(found))).item<bool>()) return real(result).copy();
+  return result;
+} catch (...) {
+  rethrow_as("poly");
 }
 
 PolyfitResult polyfit(const Array& x, const Array& y, std::int64_t degree, const PolyfitOptions& options) try {

@@ -122,6 +122,11 @@ Array hanning(std::int64_t length, const WindowOptions& options) {
   return window("hanning", length, options, [](const Array& x) { return 0.5 + 0.5 * cos_of_half_turns(x); });
 }
 
+Array kaiser(std::int64_t length, double beta, const WindowOptions& options) {
+  const Array height = window("kaiser", length, options, [](const Array& x) { return sqrt(1 - square(x)); });
+  return i0(beta * height) / i0(asarray(beta, {.device = height.device()}));
+}
+
 Array unwrap(const Array& phase, const UnwrapOptions& options) try {
   check_real("unwrap", phase.dtype());
   check_real("unwrap", options.period.dtype());

@@ -76,6 +76,10 @@ ARRAYS = [
     "m.T.flat > 0",
     "[value for _, value in xp.ndenumerate(m.T)]",
     "list(xp.broadcast(m[:2, :1], v))",
+    "list(xp.nditer(m.T)), list(xp.nditer(m.T, order='C')), list(xp.nditer([m, v])), list(xp.nditer(s))",
+    "xp.mask_indices(3, xp.triu, 1)",
+    "xp.array([1.5, 1e10], 'float32'), xp.array((1, -(2**63))), xp.array([1, 2**63]), xp.array([1, 2.5, True])",
+    "xp.sum(a=m, axis=0), xp.flip(m=m), xp.zeros_like(a=v), xp.roll(a=v, shift=1), xp.array(object=[1])",
     "xp.float64(m)",
     "xp.uint8([[1, 2]])",
     "xp.int16(m.sum())",
@@ -105,6 +109,10 @@ ANSWERS = [
     "[xp.isdtype(d, k) for d in (m.dtype, xp.uint8, xp.bool) for k in ('integral', 'numeric', ('bool', xp.float32))]",
     "xp.array2string(m, precision=1, separator=', ', formatter={'float': '{:+.1f}'.format})",
     "xp.array_str(c / 3, 30, 2), xp.array_repr(v)",
+    "xp.asarray(m, order='C') is m, xp.ascontiguousarray(m) is m, xp.ascontiguousarray(s).shape",
+    "v[0].is_integer(), (m.max() + 0.1).is_integer(), __import__('math').trunc(c.min())",
+    "[(it.multi_index, it.index) for it in [xp.nditer(c.T, ['multi_index', 'c_index'])] for _ in it]",
+    "str(xp.poly1d([1.5, 0, -2])), repr(xp.poly1d([0, 1])), len(xp.poly1d([3, 2, 1])), xp.poly1d(v) in [xp.poly1d(v)]",
     "np.asarray([v.sum(), m.max()]).tolist(), np.float32(m.sum())",
 ]
 
@@ -135,6 +143,8 @@ def test_answers(source, device):
         "x.flat = 2",
         "x.flat = []",
         "x.flat[:] = (2 * x).T.flat",
+        "for element in xp.nditer(x, op_flags=['readwrite']): element[...] *= 2",
+        "it = xp.nditer(x, ['multi_index'], ['writeonly'])\nwhile not it.finished: it[0] = it.multi_index[0]; it.iternext()",
         "x.shape = (1, *x.shape); x[0, 1] = 0",
     ],
 )
@@ -143,7 +153,7 @@ def test_writes_reach_the_array(statement, layout, device):
     for xp in (np, strida):
         names = {name: xp.asarray(x) for name, x in inputs().items()}
         with no_precompiling(), warnings.catch_warnings(action="ignore"):
-            exec(f"x = {layout}; {statement}", names)
+            exec(f"x = {layout}\n{statement}", names | {"xp": xp})
         results.append(names["m"])
     assert_equal(*results[::-1])
 
@@ -186,6 +196,12 @@ def test_writes_are_forbidden_and_allowed_again(device):
     assert earlier.tolist() == [5, 0, 1, 1]
     with pytest.raises(ValueError, match=r"^setflags: "):
         strida.broadcast_to(x, (3, 2, 2)).flags["W"] = True
+
+
+@pytest.mark.parametrize("stored", [[0, 2, 0], [4, 1], [0, 0]])
+def test_any_and_all_take_any_non_zero_byte_as_true(stored, device):
+    x = strida.array(stored, "uint8").view(bool)
+    assert [int(result.view("uint8")) for result in (x.any(), x.all())] == [any(stored), all(stored)]
 
 
 def test_a_writable_buffer_is_shared_on_the_cpu():

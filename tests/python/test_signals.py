@@ -54,6 +54,7 @@ ROUNDED = [
 
 MADE = [
     *(f"xp.{name}({length})" for name in ("bartlett", "blackman", "hamming", "hanning") for length in (-1, 1, 8, 1501)),
+    *(f"xp.kaiser({length}, 5.5)" for length in (0, 1, 1501)),
     "xp.unwrap((t * 40) % 6.2831853)",
     "xp.unwrap(m * 3, axis=0, discont=4)",
     "xp.unwrap([0, 1, 2, -1, 0, 4, 2], period=4)",
@@ -76,6 +77,18 @@ FITS = [
     "xp.polyfit([0, 1, 2, 3], [1, 3, 2, 5], 1, full=True)[:2]",
     "xp.sort(xp.roots([0, 2, -12, 22, -12, 0]).real)",
     "xp.sort(xp.roots([1, 0, 4]).imag)",
+    "xp.poly([1, 2, 3])",
+    "xp.poly([1j, 2, -1j])",
+    "xp.poly([1j, 2])",
+    "xp.poly([[1, 2], [3, 4]])",
+    "xp.polydiv([2, 3, 5, 1], [2, 1])",
+    "xp.polydiv([1, 3, 2], [1, 1])",
+    "xp.polydiv([1], [1, 1j])",
+    "xp.poly1d(xp.polyfit(t, t * t, 2))(t)",
+    "(xp.poly1d([0, 1, 2]) ** 2 * 3 - xp.poly1d([1, 2], True) / 2).integ(k=1).deriv(2).c",
+    "(1 - xp.poly1d([1, 2, 3])(xp.poly1d([2, 1]))).coeffs",
+    "[part.c for part in xp.poly1d([1, 0, 3]) / [1, 1]]",
+    "xp.polyval(xp.poly1d([1.0, 2.0]), t), xp.poly1d([2, 1]).r, xp.poly1d([4, 5])[1], xp.poly1d([4, 5])[2]",
     "xp.roots([0, 0])",
     "xp.roots([3, 0])",
 ]

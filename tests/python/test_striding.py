@@ -67,6 +67,7 @@ ERRORS = [
     "xp.pad(m, 1, 'maximum', stat_length=0)",
     "xp.pad(m, 1, 'mean', end_values=1)",
     "xp.pad(m, 1, stat_length=1)",
+    "xp.pad([1, 2], 1, constant_values=nan)",
 ]
 
 

@@ -1,6 +1,8 @@
 // Conversions between Python objects and the library's values.
 #include "arguments.hpp"
 
+#include <algorithm>
+#include <array>
 #include <complex>
 #include <limits>
 #include <string_view>
@@ -57,6 +59,29 @@ Array stack_entries(const Call& call, nb::handle sequence, const AsArrayOptions&
                                                     : to_array(call, entry, placement));
   }
   return asarray(stack(entries), {.order = options.order});
+}
+
+// A short list of Python floats, or of integers, which is quicker to read here than through a NumPy array.
+std::optional<Array> from_plain_numbers(nb::handle sequence, const AsArrayOptions& options) {
+  constexpr std::size_t longest = 32;
+  const std::span entries(PySequence_Fast_ITEMS(sequence.ptr()), static_cast<std::size_t>(Py_SIZE(sequence.ptr())));
+  if (entries.empty() || entries.size() > longest || options.copy == false) return std::nullopt;
+  if (std::ranges::all_of(entries, [](PyObject* entry) { return PyFloat_CheckExact(entry); })) {
+    // A float that becomes an integer must fit, which a cast does not check.
+    if (!is_floating(options.dtype.value_or(float64))) return std::nullopt;
+    std::array<double, longest> values{};
+    std::ranges::transform(entries, values.begin(), [](PyObject* entry) { return PyFloat_AS_DOUBLE(entry); });
+    return asarray(std::span(values).first(entries.size()), options);
+  }
+  if (options.dtype.value_or(int64) != int64) return std::nullopt;
+  std::array<std::int64_t, longest> values{};
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    int overflow = 0;
+    if (!PyLong_CheckExact(entries[i])) return std::nullopt;
+    values[i] = PyLong_AsLongLongAndOverflow(entries[i], &overflow);
+    if (overflow != 0) return std::nullopt;
+  }
+  return asarray(std::span(values).first(entries.size()), options);
 }
 
 Array from_foreign_array(const Call& call, nb::handle object, AsArrayOptions options) {
@@ -158,6 +183,7 @@ Array to_array(const Call& call, nb::handle object, const AsArrayOptions& option
   if (is_array(object)) return asarray(unbox(object), options);
   if (const auto number = as_number(object)) return asarray(*number, options);
   if (is_list_or_tuple(object)) {
+    if (auto plain = from_plain_numbers(object, options)) return *std::move(plain);
     if (const nb::handle first = find_array(call, object)) {
       return stack_entries(call, object, options, unbox(first).device());
     }

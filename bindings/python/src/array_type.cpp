@@ -295,6 +295,10 @@ void define_value_methods() {
                 nb::sig("def __format__(self, specification: str, /) -> str"));
   define_method("__round__", "Rounds a 0-d array as `round` does a NumPy scalar.", round_scalar,
                 "ndigits"_a = nb::none(), nb::sig("def __round__(self, ndigits: SupportsIndex | None = None) -> Any"));
+  define_method("__trunc__", "The whole part of a 0-d array.", [](const Array& x) { return nb::int_(as_int(x)); });
+  define_method("is_integer", "Whether a 0-d array holds a whole number.", [](const Array& x) {
+    return nb::cast<bool>(owned(PyNumber_Float(real_value("is_integer", x).ptr())).attr("is_integer")());
+  });
   define_method("__reduce__", "Pickles the values and the device.", reduce_for_pickle,
                 nb::sig("def __reduce__(self) -> tuple[Any, ...]"));
   define_method("__copy__", "A new array with the same elements.", copy_of);

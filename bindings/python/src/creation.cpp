@@ -14,13 +14,17 @@ namespace {
 
 using std::optional;
 
+bool has_order(const Array& x, Order order) {
+  return order == Order::K || (order != Order::F && x.is_c_contiguous()) || (order != Order::C && x.is_f_contiguous());
+}
+
 Boxed convert(const char* name, nb::handle object, AsArrayOptions options) {
   if (is_array(object)) {
     const Array& x = unbox(object);
     if (acts_as_scalar(object)) {
       // NumPy makes a new 0-d array from its scalar.
       options.copy = options.copy.value_or(true);
-    } else if (options.copy != true && options.order == Order::K && options.dtype.value_or(x.dtype()) == x.dtype() &&
+    } else if (options.copy != true && has_order(x, options.order) && options.dtype.value_or(x.dtype()) == x.dtype() &&
                options.device.value_or(x.device()) == x.device()) {
       return {nb::borrow(object)};
     }
@@ -50,7 +54,7 @@ void define_conversions(nb::module_& module) {
       [](nb::handle obj, optional<DType> dtype, optional<Order> order, optional<Device> device, optional<bool> copy) {
         return convert("asarray", obj, {dtype, device, order.value_or(Order::K), copy});
       },
-      "obj"_a.none(), "dtype"_a = nb::none(), "order"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
+      "a"_a.none(), "dtype"_a = nb::none(), "order"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none());
   define(
       module, "array", "The same as `asarray`, except that by default it copies a Strida array too.",
@@ -74,10 +78,12 @@ void define_conversions(nb::module_& module) {
       "a"_a, "dtype"_a = nb::none());
   define(
       module, "ascontiguousarray", "The array if it is contiguous in C order, and otherwise a copy that is.",
-      [](const Array& x, optional<DType> dtype) {
-        return ascontiguousarray(asarray(x, {.dtype = dtype, .order = Order::C}));
+      [](nb::handle a, optional<DType> dtype) {
+        Boxed result = convert("ascontiguousarray", a, {.dtype = dtype, .order = Order::C});
+        const Array& x = unbox(result.object);
+        return x.ndim() > 0 ? result : Boxed{owned(box(ascontiguousarray(x)))};
       },
-      "x"_a, "dtype"_a = nb::none());
+      "a"_a, "dtype"_a = nb::none());
   define(
       module, "astype", "The elements converted to `dtype`; with `copy=False`, `x` itself if nothing would change.",
       [](Held x, DType dtype, bool copy, optional<Device> device) {
@@ -127,7 +133,7 @@ void define_like(nb::module_& module, const char* name, const char* doc) {
       module, name, doc,
       [](const Array& x, optional<DType> dtype, Order order, bool /*subok*/, const optional<Shape>& shape,
          optional<Device> device) { return make(x, {dtype, device, order, shape}); },
-      "x"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(), nb::kw_only(),
+      "a"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none());
 }
 
@@ -149,15 +155,15 @@ void define_fills(nb::module_& module) {
         return full(shape, operand_on("full", value, device, converted), {dtype, device, order});
       },
       "shape"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "C", nb::kw_only(), "device"_a = nb::none());
-  define_like<empty_like>(module, "empty_like", "An array like `x` whose elements have no particular value.");
-  define_like<zeros_like>(module, "zeros_like", "Zeros with the shape, dtype, device and order of `x`.");
-  define_like<ones_like>(module, "ones_like", "Ones with the shape, dtype, device and order of `x`.");
+  define_like<empty_like>(module, "empty_like", "An array like `a` whose elements have no particular value.");
+  define_like<zeros_like>(module, "zeros_like", "Zeros with the shape, dtype, device and order of `a`.");
+  define_like<ones_like>(module, "ones_like", "Ones with the shape, dtype, device and order of `a`.");
   define(
-      module, "full_like", "An array filled with `fill_value`, with the shape, dtype, device and order of `x`.",
+      module, "full_like", "An array filled with `fill_value`, with the shape, dtype, device and order of `a`.",
       [](const Array& x, Operand value, optional<DType> dtype, Order order, bool /*subok*/,
          const optional<Shape>& shape,
          optional<Device> device) { return full_like(x, value, {dtype, device, order, shape}); },
-      "x"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(),
+      "a"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(),
       nb::kw_only(), "device"_a = nb::none());
 }
 

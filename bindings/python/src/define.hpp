@@ -125,11 +125,11 @@ void define_method(const char* name, const char* doc, Function function, const N
   binding::define(reinterpret_cast<PyObject*>(array_type), name, +function, nb::is_method(), doc, names...);
 }
 
-/// Both `strida.name(x, ...)` and `x.name(...)`. `names` leaves out the first parameter.
+/// Both `strida.name(a, ...)` and `a.name(...)`. `names` leaves out the first parameter.
 template <class Function, class... Names>
 void define_with_method(nb::handle module, const char* name, const char* doc, Function function,
                         const Names&... names) {
-  define(module, name, doc, function, "x"_a, names...);
+  define(module, name, doc, function, "a"_a, names...);
   define_method(name, doc, function, names...);
 }
 

@@ -153,21 +153,10 @@ Boxed clip_between(nb::handle x, nb::handle min, nb::handle max, const std::opti
 
 // Those whose Python signature is not a ufunc's.
 void define_irregular_functions(nb::module_& module) {
-  constexpr const char* clip_doc = "The elements limited to the interval from `min` to `max`; None is no limit.";
-  define_method("clip", clip_doc, clip_between, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none());
-  define(
-      module, "clip", clip_doc,
-      [](nb::handle x, nb::handle min, nb::handle max, const std::optional<Held>& out, nb::handle a_min,
-         nb::handle a_max) {
-        if ((!min.is_none() && !a_min.is_none()) || (!max.is_none() && !a_max.is_none())) {
-          fail<ValueError>("clip", "a_min and a_max are other names for min and max, so give only one of each");
-        }
-        return clip_between(x, min.is_none() ? a_min : min, max.is_none() ? a_max : max, out);
-      },
-      "x"_a, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none(), nb::kw_only(), "a_min"_a = nb::none(),
-      "a_max"_a = nb::none());
-  define(module, "real", "The real part, as a view.", real, "x"_a);
-  define(module, "imag", "The imaginary part, as a view; read-only zeros if `x` is not complex.", imag, "x"_a);
+  define_with_method(module, "clip", "The elements limited to the interval from `min` to `max`; None is no limit.",
+                     clip_between, "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none());
+  define(module, "real", "The real part, as a view.", real, "val"_a);
+  define(module, "imag", "The imaginary part, as a view; read-only zeros if `val` is not complex.", imag, "val"_a);
   for (const char* name : {"conj", "conjugate"}) {
     define_method(name, "The complex conjugate.", [](const Array& x) { return computed(conj(x)); });
   }

@@ -40,7 +40,7 @@ void define_reshaping(nb::module_& module) {
       [](const Array& x, const Shape& shape, Order order, optional<bool> copy) {
         return reshape(x, shape, {order, copy});
       },
-      "x"_a, "shape"_a, "order"_a = "C", nb::kw_only(), "copy"_a = nb::none());
+      "a"_a, "shape"_a, "order"_a = "C", nb::kw_only(), "copy"_a = nb::none());
   nb::cpp_function_def(
       reshape_method, array_scope, nb::name("reshape"), nb::is_method(), "shape"_a, "order"_a = "C",
       "copy"_a = nb::none(), reshape_doc,
@@ -52,11 +52,12 @@ void define_reshaping(nb::module_& module) {
       "flatten", "A 1-d copy of the elements.", [](const Array& x, Order order) { return ravel(x, {order}).copy(); },
       "order"_a = "C");
   define(module, "expand_dims", "A view with new axes of length one, at these positions of the result.", expand_dims,
-         "x"_a, "axis"_a = 0);
+         "a"_a, "axis"_a = 0);
   define_with_method(
       module, "squeeze", "A view without the given axes, which must have length one, or without any of length one.",
       [](const Array& x, const optional<Dims>& axis) { return squeeze(x, {axis}); }, "axis"_a = nb::none());
-  define(module, "broadcast_to", "A read-only view of `x` repeated to fill `shape`.", broadcast_to, "x"_a, "shape"_a);
+  define(module, "broadcast_to", "A read-only view of the array repeated to fill `shape`.", broadcast_to, "array"_a,
+         "shape"_a);
   module.def(
       "broadcast_shapes",
       [](const nb::args& objects) {
@@ -73,23 +74,23 @@ void define_reshaping(nb::module_& module) {
   constexpr const char* transpose_doc = "A view with the axes reversed, or permuted if `axes` is given.";
   define(
       module, "transpose", transpose_doc, [](const Array& x, const optional<Dims>& axes) { return transpose(x, axes); },
-      "x"_a, "axes"_a = nb::none());
+      "a"_a, "axes"_a = nb::none());
   nb::cpp_function_def(transpose_method, array_scope, nb::name("transpose"), nb::is_method(), transpose_doc,
                        nb::sig("def transpose(self, *axes: ShapeLike | None) -> Array"));
 }
 
 void define_reordering(nb::module_& module) {
-  define(module, "permute_dims", "A view whose axis `i` is axis `axes[i]` of `x`.", permute_dims, "x"_a, "axes"_a);
+  define(module, "permute_dims", "A view whose axis `i` is axis `axes[i]` of `a`.", permute_dims, "a"_a, "axes"_a);
   define(module, "matrix_transpose", "A view with the last two axes exchanged.", matrix_transpose, "x"_a);
   define_with_method(module, "swapaxes", "A view with two axes exchanged.", swapaxes, "axis1"_a, "axis2"_a);
   define(module, "moveaxis", "A view with the `source` axes moved to `destination`, and the others left in order.",
-         moveaxis, "x"_a, "source"_a, "destination"_a);
+         moveaxis, "a"_a, "source"_a, "destination"_a);
   define(
       module, "flip", "A view with the elements reversed along the given axes, or along all.",
-      [](const Array& x, const optional<Dims>& axis) { return flip(x, {axis}); }, "x"_a, "axis"_a = nb::none());
+      [](const Array& x, const optional<Dims>& axis) { return flip(x, {axis}); }, "m"_a, "axis"_a = nb::none());
   define(
       module, "roll", "The elements shifted along the given axes, or in C order; those that fall off come round again.",
-      [](const Array& x, const Dims& shift, const optional<Dims>& axis) { return roll(x, shift, {axis}); }, "x"_a,
+      [](const Array& x, const Dims& shift, const optional<Dims>& axis) { return roll(x, shift, {axis}); }, "a"_a,
       "shift"_a, "axis"_a = nb::none());
 }
 

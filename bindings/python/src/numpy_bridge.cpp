@@ -83,6 +83,13 @@ nb::object numpy_dtype(DType dtype) {
 
 DType to_dtype(std::string_view operation, nb::handle object) {
   if (PyUnicode_Check(object.ptr()) && PyUnicode_CompareWithASCIIString(object.ptr(), "bfloat16") == 0) return bfloat16;
+  // The package's scalar types derive from NumPy's, which NumPy is slow to find out.
+  auto* type = reinterpret_cast<PyTypeObject*>(object.ptr());
+  if (PyType_Check(object.ptr()) && PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) != 0) {
+    for (const DType dtype : all_dtypes) {
+      if (dtype != bfloat16 && as_descr(numpy_dtype(dtype))->typeobj == type->tp_base) return dtype;
+    }
+  }
   PyArray_Descr* descr = nullptr;
   if (PyArray_DescrConverter(object.ptr(), &descr) == 0) {
     PyErr_Clear();

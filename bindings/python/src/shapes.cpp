@@ -190,7 +190,12 @@ AxisEnds<Scalar> to_end_values(nb::handle object, const Array& x) {
   AxisEnds<Scalar> values;
   if (object.is_none()) return values;
   const Array pairs = to_pairs(object, x.ndim());
-  for (int axis = 0; axis < x.ndim(); ++axis) values.emplace_back(pairs(axis, 0).item(), pairs(axis, 1).item());
+  // A weak real must fit an integer dtype, so NaN is an error and not some integer.
+  const auto value = [&](int axis, int side) {
+    const Scalar number = pairs(axis, side).item();
+    return number.dtype() == float64 ? Scalar(number.to<double>()) : number;
+  };
+  for (int axis = 0; axis < x.ndim(); ++axis) values.emplace_back(value(axis, 0), value(axis, 1));
   return values;
 }
 

@@ -46,6 +46,10 @@ void define_filters(nb::module_& module) {
   define_window<hamming>(module, "hamming", "Hamming's window of `M` points.");
   define_window<hanning>(module, "hanning", "Hann's window of `M` points.");
   define(
+      module, "kaiser", "Kaiser's window of `M` points, which a larger `beta` makes narrower.",
+      [](std::int64_t length, double beta, optional<Device> device) { return kaiser(length, beta, {device}); }, "M"_a,
+      "beta"_a, nb::kw_only(), "device"_a = nb::none());
+  define(
       module, "unwrap", "The phases with whole periods added, so that no step along `axis` is over half a period.",
       [](const Array& phase, optional<double> discont, std::int64_t axis, const Scalar& period) {
         return unwrap(phase, {discont, axis, period});
@@ -91,6 +95,15 @@ void define_polynomials(nb::module_& module) {
       module, "polyint", "The antiderivative of a polynomial, taken `m` times with the constants `k`.",
       [](const Array& p, std::int64_t m, const optional<Array>& k) { return polyint(p, {m, k}); }, "p"_a, "m"_a = 1,
       "k"_a = nb::none());
+  define(
+      module, "polydiv", "The quotient and the remainder of two polynomials.",
+      [](const Array& u, const Array& v) {
+        const auto [quotient, rest] = polydiv(u, v);
+        return to_tuple({quotient, rest});
+      },
+      "u"_a, "v"_a);
+  define(module, "poly", "The polynomial with these zeros, or the characteristic one of a square matrix.", poly,
+         "seq_of_zeros"_a);
   define(module, "roots", "The zeros of a polynomial, whose coefficients start at the highest degree.", roots, "p"_a);
   define(module, "polyfit", "The polynomial of degree `deg` that fits the points best by least squares.", fit, "x"_a,
          "y"_a, "deg"_a, "rcond"_a = nb::none(), "full"_a = false, "w"_a = nb::none(), "cov"_a = false);

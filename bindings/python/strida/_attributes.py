@@ -151,11 +151,12 @@ class flatiter:
         return _core.greater_equal(self.copy(), other)
 
     def _subscript(self, position: int) -> tuple[int, ...]:
-        reverse = []
-        for length in self.base.shape[:0:-1]:
-            position, place = divmod(position, max(length, 1))
-            reverse.append(place)
-        return (position, *reversed(reverse)) if self.base.ndim else ()
+        shape = self.base.shape
+        inner: tuple[int, ...] = ()
+        for length in shape[:0:-1]:
+            position, place = divmod(position, length or 1)
+            inner = (place, *inner)
+        return (position, *inner) if shape else ()
 
     def _one_element(self, key: Any) -> tuple[int, ...] | None:
         """The array's subscript for a key that is an integer."""

@@ -11,7 +11,7 @@ from strida import _core, exceptions
 from strida._construction import device_among
 from strida._core import Array
 
-__all__ = ["apply_along_axis", "apply_over_axes", "ndenumerate", "piecewise", "vectorize"]
+__all__ = ["apply_along_axis", "apply_over_axes", "mask_indices", "ndenumerate", "nditer", "piecewise", "vectorize"]
 
 
 def to_host(value: Any) -> Any:
@@ -79,10 +79,95 @@ def piecewise(x: Any, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: 
     return result
 
 
+def mask_indices(n: int, mask_func: Callable[[Array, int], Any], k: int = 0) -> tuple[Array, ...]:
+    """The rows and columns of the elements that a function such as `triu` keeps of an `n` by `n` matrix."""
+    return _core.nonzero(mask_func(_core.ones((n, n), int), k))
+
+
 def ndenumerate(arr: Any) -> Iterator[tuple[tuple[int, ...], Array]]:
     """The subscript and the value of each element, in C order."""
     x = _core.asarray(arr)
     return ((position, x[position]) for position in itertools.product(*map(range, x.shape)))
+
+
+class nditer:
+    """A loop over 0-d views of the elements of arrays that broadcast together.
+
+    The flags are "multi_index", "c_index" and "f_index", and those of an operand "readonly", "readwrite" and
+    "writeonly". Order "K" is "F" if every array is contiguous in that order, and otherwise "C".
+    """
+
+    __module__ = "strida"
+
+    def __init__(self, op: Any, flags: Sequence[str] = (), op_flags: Any = None, *, order: str = "K") -> None:
+        given = op if isinstance(op, list | tuple) else [op]
+        accesses = op_flags or ["readonly"]
+        if isinstance(accesses[0], str):
+            accesses = [accesses] * len(given)
+        unknown = {*flags} - {"multi_index", "c_index", "f_index", "zerosize_ok"}
+        unknown |= {*itertools.chain(*accesses)} - {"readonly", "readwrite", "writeonly"}
+        if unknown or order not in ("C", "F", "A", "K") or any(entry is None for entry in given):
+            raise exceptions.ValueError(f"nditer: cannot take the flags {sorted(unknown)}, order {order!r}, or None")
+        views = _core.broadcast_arrays(*given)
+        self.operands = tuple(
+            _core.broadcast_to(view, view.shape) if "readonly" in access else view
+            for view, access in zip(views, accesses, strict=True)
+        )
+        self.shape = views[0].shape
+        self.itersize = views[0].size
+        self._by_columns = order == "F" or (order != "C" and all(view.flags.f_contiguous for view in views))
+        self._counts_columns = "f_index" in flags
+        self.reset()
+
+    def reset(self) -> None:
+        """Goes back to the first element."""
+        self.iterindex = 0
+        self._is_started = False
+
+    @property
+    def finished(self) -> bool:
+        return self.iterindex >= self.itersize
+
+    @property
+    def multi_index(self) -> tuple[int, ...]:
+        return tuple(map(int, numpy.unravel_index(self.iterindex, self.shape, "F" if self._by_columns else "C")))
+
+    @property
+    def index(self) -> int:
+        return int(numpy.ravel_multi_index(self.multi_index, self.shape, order="F" if self._counts_columns else "C"))
+
+    @property
+    def value(self) -> Any:
+        values = tuple(self[i] for i in range(len(self.operands)))
+        return values if len(values) > 1 else values[0]
+
+    def iternext(self) -> bool:
+        """Moves on, and says whether there is another element."""
+        self.iterindex = min(self.iterindex + 1, self.itersize)
+        return not self.finished
+
+    def __getitem__(self, operand: int) -> Array:
+        return self.operands[operand][(*self.multi_index, ...)]
+
+    def __setitem__(self, operand: int, value: Any) -> None:
+        self[operand][...] = value
+
+    def __iter__(self) -> "nditer":
+        return self
+
+    def __next__(self) -> Any:
+        if self._is_started:
+            self.iternext()
+        self._is_started = True
+        if self.finished:
+            raise StopIteration
+        return self.value
+
+    def __enter__(self) -> "nditer":
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        """Nothing is buffered, so there is nothing to write back."""
 
 
 class vectorize:

@@ -1,6 +1,9 @@
-"""NumPy's older names for functions that the Array API standard renamed."""
+"""NumPy's older names for functions that the Array API standard renamed, and for their arguments."""
+
+import typing as _typing
 
 from strida import _core
+from strida import exceptions as _exceptions
 
 absolute = _core.abs
 amax = _core.max
@@ -26,3 +29,18 @@ power = _core.pow
 radians = _core.deg2rad
 right_shift = _core.bitwise_right_shift
 true_divide = _core.divide
+
+
+def clip(
+    a: _typing.Any,
+    min: _typing.Any = None,
+    max: _typing.Any = None,
+    out: _core.Array | None = None,
+    *,
+    a_min: _typing.Any = None,
+    a_max: _typing.Any = None,
+) -> _core.Array:
+    """The elements limited to the interval from `min` or `a_min` to `max` or `a_max`; None is no limit."""
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise _exceptions.ValueError("clip: a_min and a_max are other names for min and max, so give only one of each")
+    return _core.clip(a, a_min if min is None else min, a_max if max is None else max, out)

@@ -20,11 +20,15 @@ __all__ = [
 ]
 # fmt: on
 
+_PYTHON_NUMBERS = frozenset([int, float, complex])
+
 
 class _ScalarType(type):
     _original: Any
 
     def __call__(cls, value: Any = 0, /, *more: Any) -> Any:
+        if type(value) in _PYTHON_NUMBERS and not more:
+            return cls._original(value)
         if _core._acts_as_scalar(value):
             return value.astype(cls._original)
         if isinstance(value, (_core.Array, list, tuple, range, numpy.ndarray)) and not more:
@@ -32,7 +36,9 @@ class _ScalarType(type):
         return cls._original(value, *more)
 
     def __instancecheck__(cls, instance: Any) -> builtins.bool:
-        return issubclass(instance.dtype.type if _core._acts_as_scalar(instance) else type(instance), cls._original)
+        if type(instance) is _core.Array:
+            return _core._acts_as_scalar(instance) and issubclass(instance.dtype.type, cls._original)
+        return isinstance(instance, cls._original)
 
     def __subclasscheck__(cls, subclass: type) -> builtins.bool:
         return issubclass(subclass, cls._original)
