@@ -37,11 +37,11 @@ from strida import _core, _inspection, _numpy_dispatch, _numpy_functions
 from strida import cuda as cuda
 from strida import distance as distance
 from strida import exceptions as exceptions
-from strida import linalg as linalg
 from strida import lib as lib
+from strida import linalg as linalg
 from strida import nn as nn
-from strida import special as special
 from strida import random as random
+from strida import special as special
 from strida._attributes import flatiter as flatiter
 from strida._borrow import borrow as borrow
 from strida._construction import *  # noqa: F403
@@ -49,13 +49,13 @@ from strida._core import *  # noqa: F403
 from strida._dtypes import *  # noqa: F403
 from strida._functional import *  # noqa: F403
 from strida._numpy_names import *  # noqa: F403
-from strida._unique import unique_all as unique_all
-from strida._unique import unique_counts as unique_counts
-from strida._unique import unique_inverse as unique_inverse
 from strida._poly1d import poly1d as poly1d
 from strida._printing import *  # noqa: F403
 from strida._questions import *  # noqa: F403
 from strida._scalar_types import *  # noqa: F403
+from strida._unique import unique_all as unique_all
+from strida._unique import unique_counts as unique_counts
+from strida._unique import unique_inverse as unique_inverse
 from strida.exceptions import AxisError as AxisError
 from strida.exceptions import DeviceError as DeviceError
 from strida.exceptions import Error as Error

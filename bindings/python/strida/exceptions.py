@@ -4,12 +4,12 @@ import builtins
 from typing import Any
 
 import numpy.exceptions
+import numpy.linalg
 
 # Strida never gives these warnings, but programs filter them.
 from numpy.exceptions import ComplexWarning as ComplexWarning
 from numpy.exceptions import RankWarning as RankWarning
 from numpy.exceptions import VisibleDeprecationWarning as VisibleDeprecationWarning
-import numpy.linalg
 
 __all__ = [
     "AxisError",
