@@ -105,7 +105,8 @@ ANSWERS = [
     "issubclass(v.dtype.type, xp.signedinteger), m.dtype.type == xp.single, m.dtype == xp.float32, xp.intp is xp.int64",
     "{xp.float32: 1}[m.dtype.type], xp.float32 != xp.float64, xp.dtype(xp.double), xp.float32.__name__",
     "xp.int64(4), type(xp.float32('1.5')), xp.complex128(1, 2), xp.uint8(), xp.float32(3) * xp.int8(2)",
-    "xp.finfo(xp.float32).eps, xp.finfo(float).tiny, xp.finfo('complex64').max, xp.iinfo(xp.int8).min, xp.iinfo(int).max",
+    "xp.finfo(xp.float32).eps, xp.finfo(float).tiny, xp.finfo('complex64').max",
+    "xp.iinfo(xp.int8).min, xp.iinfo(int).max",
     "[xp.isdtype(d, k) for d in (m.dtype, xp.uint8, xp.bool) for k in ('integral', 'numeric', ('bool', xp.float32))]",
     "xp.array2string(m, precision=1, separator=', ', formatter={'float': '{:+.1f}'.format})",
     "xp.array_str(c / 3, 30, 2), xp.array_repr(v)",
@@ -144,7 +145,8 @@ def test_answers(source, device):
         "x.flat = []",
         "x.flat[:] = (2 * x).T.flat",
         "for element in xp.nditer(x, op_flags=['readwrite']): element[...] *= 2",
-        "it = xp.nditer(x, ['multi_index'], ['writeonly'])\nwhile not it.finished: it[0] = it.multi_index[0]; it.iternext()",
+        "it = xp.nditer(x, ['multi_index'], ['writeonly'])\n"
+        "while not it.finished: it[0] = it.multi_index[0]; it.iternext()",
         "x.shape = (1, *x.shape); x[0, 1] = 0",
     ],
 )

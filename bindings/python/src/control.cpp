@@ -9,7 +9,6 @@
 
 #include "define.hpp"
 #include "parts.hpp"
-#include "strida/print.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::python {
@@ -120,38 +119,6 @@ void define_settings(nb::module_& module) {
          set_precompile_architecture, "architecture"_a);
 }
 
-void change_print_options(optional<std::int64_t> precision, optional<double> threshold,
-                          optional<std::int64_t> edgeitems, optional<std::int64_t> linewidth, optional<bool> suppress) {
-  PrintOptions options = print_options();
-  options.precision = clamp_to_int(precision.value_or(options.precision));
-  // NumPy's users pass infinity or sys.maxsize to print everything.
-  constexpr auto no_limit = std::numeric_limits<std::int64_t>::max();
-  if (threshold) options.threshold = *threshold < 0x1p63 ? Scalar(*threshold).to<std::int64_t>() : no_limit;
-  options.edgeitems = clamp_to_int(edgeitems.value_or(options.edgeitems));
-  options.linewidth = clamp_to_int(linewidth.value_or(options.linewidth));
-  options.suppress = suppress.value_or(options.suppress);
-  set_print_options(options);
-}
-
-void define_print_options(nb::module_& module) {
-  define(module, "set_printoptions", "Sets how arrays are printed, as in NumPy; None leaves an option alone.",
-         change_print_options, "precision"_a = nb::none(), "threshold"_a = nb::none(), "edgeitems"_a = nb::none(),
-         "linewidth"_a = nb::none(), "suppress"_a = nb::none());
-  module.def(
-      "get_printoptions",
-      [] {
-        const PrintOptions options = print_options();
-        nb::dict result;
-        result["precision"] = options.precision;
-        result["threshold"] = options.threshold;
-        result["edgeitems"] = options.edgeitems;
-        result["linewidth"] = options.linewidth;
-        result["suppress"] = options.suppress;
-        return result;
-      },
-      "The arguments of `set_printoptions` that are in force.", nb::sig("def get_printoptions() -> dict[str, Any]"));
-}
-
 }  // namespace
 
 void bind_control(nb::module_& module) {
@@ -162,7 +129,6 @@ void bind_control(nb::module_& module) {
       [](optional<Device> device) { device ? synchronize(*device) : synchronize(); }, "device"_a = nb::none());
   define_inspection(module);
   define_settings(module);
-  define_print_options(module);
 }
 
 }  // namespace strida::python

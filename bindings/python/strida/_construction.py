@@ -100,7 +100,8 @@ def _is_count(step: Any) -> bool:
 def _points(part: slice, device: Device | None) -> Array:
     start = 0 if part.start is None else part.start
     if _is_count(part.step):
-        return _core.linspace(start, part.stop, int(abs(part.step)), device=device)  # type: ignore[no-any-return]
+        points: Array = _core.linspace(start, part.stop, int(abs(part.step)), device=device)
+        return points
     return _core.arange(start, part.stop, part.step, device=device)
 
 

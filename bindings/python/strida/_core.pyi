@@ -5,7 +5,7 @@
 
 from collections.abc import Iterator, Sequence
 from types import EllipsisType
-from typing import Any, SupportsIndex, TypeAlias, final
+from typing import Any, SupportsIndex, TypeAlias, final, overload
 
 import numpy
 

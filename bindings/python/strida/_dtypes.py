@@ -31,7 +31,7 @@ def finfo(dtype: Any, /) -> "numpy.finfo[Any]":
     if _is_bfloat16(found):
         import ml_dtypes
 
-        return ml_dtypes.finfo(found)
+        return ml_dtypes.finfo(found)  # type: ignore[no-untyped-call]
     if found.kind not in "fc":
         raise exceptions.ValueError(f"finfo: {found} is not a floating-point dtype")
     return numpy.finfo(found)

@@ -18,7 +18,7 @@ def _coefficients(value: Any) -> Any:
 
 
 class poly1d:
-    """A polynomial that can be called and combined, from its coefficients, highest degree first, or if `r` its zeros."""
+    """A polynomial that can be called and combined, from its coefficients (highest degree first) or, if `r`, zeros."""
 
     __module__ = "strida"
 
@@ -79,7 +79,7 @@ class poly1d:
         return poly1d(_core.polysub(self.coeffs, _coefficients(other)))
 
     def __rsub__(self, other: Any) -> poly1d:
-        return -self + other
+        return poly1d(_core.polysub(_coefficients(other), self.coeffs))
 
     def __mul__(self, other: Any) -> poly1d:
         return poly1d(_core.polymul(self.coeffs, _coefficients(other)))

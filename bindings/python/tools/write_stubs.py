@@ -33,10 +33,12 @@ def declare(name: str, member: Any) -> Iterator[str]:
         result = tidy(getter.__nb_signature__[0][0], None).rpartition(" -> ")[2]
         yield from ("@property", f"def {name}(self) -> {result}:", f'    """{member.__doc__}"""')
     elif hasattr(member, "__nb_signature__") and not isinstance(member, type):
-        ((signature, doc, defaults),) = member.__nb_signature__
-        yield f"{tidy(signature, defaults)}:" + ("" if doc else " ...")
-        if doc:
-            yield f'    """{doc.splitlines()[0]}"""'
+        for signature, doc, defaults in member.__nb_signature__:
+            if len(member.__nb_signature__) > 1:
+                yield "@overload"
+            yield f"{tidy(signature, defaults)}:" + ("" if doc else " ...")
+            if doc:
+                yield f'    """{doc.splitlines()[0]}"""'
     elif isinstance(member, type) and member.__module__ == _core.__name__:
         yield from ("", f"class {name}:", f'    """{member.__doc__}"""', *declare_members(member, "    "), "")
 
