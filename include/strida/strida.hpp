@@ -9,6 +9,7 @@
 #include "strida/contractions.hpp"
 #include "strida/control.hpp"
 #include "strida/conversion.hpp"
+#include "strida/convolution.hpp"
 #include "strida/creation.hpp"
 #include "strida/cuda.hpp"
 #include "strida/device.hpp"
