@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import LAYOUTS, Meter, assert_close, assert_equal, epsilon, host, no_precompiling, noise, sample
+from test_any_argument import arrays, call_at_random
 
 import strida
 from strida import linalg
@@ -390,3 +391,10 @@ def test_it_has_all_that_numpy_has():
 def test_examples_in_the_docs():
     result = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "linalg.md"), module_relative=False)
     assert (result.failed, result.attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("name", [name for name in linalg.__all__ if name.islower()])
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
+def test_no_argument_crashes(name):
+    first = [*arrays(), strida.eye(3), strida.ones((2, 3, 3)) * np.nan, strida.ones((2,) + (1,) * 29 + (2, 2))]
+    call_at_random(name, lambda generator, values: getattr(linalg, name)(generator.choice(first), *values[:2]))
