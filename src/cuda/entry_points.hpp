@@ -125,7 +125,6 @@ using Gemv = Status(Handle, int, std::int64_t, std::int64_t, const void*, const 
 
 using LuBatch = Status(Handle, int, const void*, int, int*, int*, int);
 using SolveBatch = Status(Handle, int, int, int, const void*, int, const int*, const void*, int, int*, int);
-using QrBatch = Status(Handle, int, int, const void*, int, const void*, int*, int);
 
 /// The rows for a routine that comes in four types, whose letter goes between `prefix` and the routine's name.
 #define STRIDA_FOUR_ENTRY_POINTS(ENTRY, name, prefix, real_routine, complex_routine, Type)                            \
@@ -141,7 +140,6 @@ using QrBatch = Status(Handle, int, int, const void*, int, const void*, int*, in
   STRIDA_FOUR_ENTRY_POINTS(ENTRY, gemv, cublas, gemv_v2_64, gemv_v2_64, Gemv)                                         \
   STRIDA_FOUR_ENTRY_POINTS(ENTRY, lu_batch, cublas, getrfBatched, getrfBatched, LuBatch)                              \
   STRIDA_FOUR_ENTRY_POINTS(ENTRY, solve_batch, cublas, getrsBatched, getrsBatched, SolveBatch)                        \
-  STRIDA_FOUR_ENTRY_POINTS(ENTRY, qr_batch, cublas, geqrfBatched, geqrfBatched, QrBatch)                              \
   ENTRY(gemm, cublasGemmEx_64,                                                                                        \
         Status(Handle, int, int, std::int64_t, std::int64_t, std::int64_t, const void*, const void*, int,             \
                std::int64_t, const void*, int, std::int64_t, const void*, void*, int, std::int64_t, int, int))        \

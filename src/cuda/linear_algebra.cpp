@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <mutex>
 #include <vector>
 
@@ -59,6 +60,17 @@ void run_helper(Context& context, std::string type, const Parameters& parameters
   launch(context, kernel, {.blocks = ceil_div(parameters.count, kernel.threads)}, &parameters);
 }
 
+std::string typed(std::string_view kernel, const Matrices& a) {
+  return fmt::format("{}<{}>", kernel, type_name(a.dtype));
+}
+
+/// Each thread of a team gets about four rows.
+QrParameters qr_parameters(const Matrices& a, const void* factors, Size teams) {
+  const int lanes =
+      narrow(std::min<Size>(32, static_cast<Size>(std::bit_ceil(static_cast<Bytes>(ceil_div(a.rows, 4))))));
+  return {teams * lanes, a.data, const_cast<void*>(factors), narrow(a.rows), narrow(a.columns), lanes, 0, nullptr};
+}
+
 class AddressList {
  public:
   AddressList(Context& context, const Matrices& a) : memory_(context, static_cast<Bytes>(a.count) * sizeof(void*)) {
@@ -98,9 +110,16 @@ class Solver final : public LinearAlgebra {
     const int type = type_of(a.dtype);
     Workspace space = workspace(api_->lu_size, n, n, type, a.data, n, type);
     const Scratch wide(context_, static_cast<Bytes>(a.count * n) * sizeof(Size));
+    // cuSOLVER takes NaN for zero, and would give plausible numbers.
+    const Bytes flag_bytes = static_cast<Bytes>(a.count) * sizeof(int);
+    const Scratch flags(context_, flag_bytes);
+    context_.set_to_zero(flags.data(), flag_bytes);
+    const NotFiniteParameters not_finite = {a.count * n * n, a.data, n * n, flags.data<int>(), status};
+    run_helper(context_, typed("FlagNotFinite", a), not_finite);
     for (Size i = 0; i < a.count; ++i) {
       call_with(space, status + i, api_->lu, n, n, type, a.at(i), n, wide.data<Size>() + i * n, type);
     }
+    run_helper(context_, typed("FillFlagged", a), not_finite);
     run_helper(context_, "ConvertPivots<i32, i64>", ConvertPivotsParameters{a.count * n, pivots, wide.data()});
   }
 
@@ -144,16 +163,8 @@ class Solver final : public LinearAlgebra {
   }
 
   void factor_qr(const Matrices& a, void* factors) override {
+    if (suits_qr_batch(a)) return run_helper(context_, typed("FactorQr", a), qr_parameters(a, factors, a.count));
     const Matrices tau = vectors_for(a, a.dtype, factors);
-    if (suits_qr_batch(a)) {
-      const AddressList matrices(context_, a);
-      const AddressList vectors(context_, tau);
-      return call_blas(a.count, [&](const CublasApi& api, Handle handle, Size first, int count) {
-        int unused = 0;
-        return STRIDA_FOR_DTYPE(a.dtype, api.qr_batch)(handle, narrow(a.rows), narrow(a.columns), matrices.from(first),
-                                                       narrow(a.rows), vectors.from(first), &unused, count);
-      });
-    }
     const auto lock = start();
     const int type = type_of(a.dtype);
     const Scratch unused(context_, sizeof(int));
@@ -167,9 +178,10 @@ class Solver final : public LinearAlgebra {
     const int m = narrow(q.rows);
     const int n = narrow(q.columns);
     if (suits_qr_batch(reflectors)) {
-      return run_helper(
-          context_, fmt::format("FormQ<{}>", type_name(q.dtype)),
-          FormQParameters{q.count * n, q.data, reflectors.data, factors, m, n, narrow(reflectors.columns)});
+      QrParameters parameters = qr_parameters(reflectors, factors, q.count * n);
+      parameters.q_columns = n;
+      parameters.q = q.data;
+      return run_helper(context_, typed("FormQ", q), parameters);
     }
     const auto lock = start();
     const Matrices tau = vectors_for(reflectors, q.dtype, factors);
@@ -276,7 +288,7 @@ class Solver final : public LinearAlgebra {
       call(STRIDA_FOR_DTYPE(a.dtype, api_->jacobi_svd), handle_, job, n, n, a.at(first), n, s.at(first), left, n,
            v.data(), n, work.data(), length, status + first, svd_options_, count);
       if (vh == nullptr) return;
-      run_helper(context_, fmt::format("Adjoint<{}>", type_name(a.dtype)),
+      run_helper(context_, typed("Adjoint", a),
                  AdjointParameters{Size{count} * n * n, beside(a, vh, first), v.data(), n});
     });
   }

@@ -132,6 +132,15 @@ Array unpack_pairs(const Array& values, const Array& packed) {
   return real_parts + imaginary_parts * Scalar(std::complex<double>(0, 1));
 }
 
+linalg::SvdResult singular_from_hermitian(const Array& a, bool with_vectors) {
+  const auto [values, vectors] = decompose_hermitian(a, with_vectors);
+  if (!with_vectors) return {{}, sort(abs(values), {.descending = true}), {}};
+  const Array order = argsort(abs(values), {.descending = true});
+  const Array ordered = take_along_axis_unchecked(values, order, order.shape().size() - 1);
+  const Array u = take_along_axis_unchecked(vectors, order(ellipsis, newaxis, whole), order.shape().size());
+  return {u, abs(ordered), adjoint(where(ordered(ellipsis, newaxis, whole) < 0, -u, u))};
+}
+
 }  // namespace
 
 DType solver_dtype(DType dtype) {
@@ -224,7 +233,7 @@ Array factor_cholesky(const Array& a) {
             [](LinearAlgebra& device, const Matrices& work, std::span<void* const> results) {
               device.factor_cholesky(work, integers(results[0]));
             });
-  refuse_where(status, "Matrix is not positive definite");
+  if (a.size() > 0) refuse_where(status, "Matrix is not positive definite");
   return tril(packed);
 }
 
@@ -285,7 +294,7 @@ linalg::EigResult decompose_general(const Array& a, bool with_vectors) {
 linalg::SvdResult decompose_singular(const Array& a, bool with_vectors, const linalg::SvdOptions& options) {
   if (options.hermitian) {
     check_square(a);
-    return decompose_singular(mirrored(a), with_vectors, {});
+    return singular_from_hermitian(a, with_vectors);
   }
   const std::int64_t rows = a.shape(-2);
   const std::int64_t columns = a.shape(-1);

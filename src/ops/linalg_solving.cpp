@@ -19,7 +19,7 @@ namespace {
 Array checked_solution(const Array& a, const Array& b) {
   const LuFactors lu = factor_lu(a);
   const Array x = solve_lu(lu, b);
-  refuse_where(lu.singular, "Singular matrix");
+  if (a.size() > 0) refuse_where(lu.singular, "Singular matrix");
   return finished(x, x.dtype());
 }
 

@@ -207,6 +207,10 @@ Array matmul(const Array& x1, const Array& x2) {
   }
   const Array left = x1.ndim() == 1 ? with_axes(x1, axis_bit(0)) : x1;
   const Array right = x2.ndim() == 1 ? with_axes(x2, axis_bit(1)) : x2;
+  // A count of matches may be rounded, but never to zero. Long sides repay the conversions.
+  if (dtype == bool_ && std::min({left.shape(-2), left.shape(-1), right.shape(-1)}) >= 64) {
+    return multiply_by_blas(left, right, float32) != 0;
+  }
   if (!suits_blas(left, right)) return multiply_fused(left, right, shape, dtype);
   const Array product = multiply_by_blas(left, right, dtype);
   return product.shape() == shape ? product : reshape(product, shape);

@@ -4,7 +4,17 @@ import itertools
 
 import numpy as np
 import pytest
-from support import DTYPES, LAYOUTS, Meter, assert_close, assert_equal, assert_same_as_numpy, no_precompiling, sample, stored
+from support import (
+    DTYPES,
+    LAYOUTS,
+    Meter,
+    assert_close,
+    assert_equal,
+    assert_same_as_numpy,
+    no_precompiling,
+    sample,
+    stored,
+)
 
 import strida
 
@@ -69,7 +79,9 @@ def test_vectors(matrices, vectors, dtype):
 def test_an_update_is_one_kernel_with_no_copy():
     values = [sample((60, 60), seed=seed) for seed in range(3)]
     for turned in itertools.product([False, True], repeat=3):
-        a, b, c = (x.T[:50, 1:51] if turn else x[:50, 1:51] for x, turn in zip(map(stored, values), turned, strict=True))
+        a, b, c = (
+            x.T[:50, 1:51] if turn else x[:50, 1:51] for x, turn in zip(map(stored, values), turned, strict=True)
+        )
         meter = Meter()
         strida.gemm(a, b, c, alpha=2, beta=3)
         strida.gemv(a, b[:, 0], c[:, 0], alpha=2, beta=3)

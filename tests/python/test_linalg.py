@@ -221,7 +221,9 @@ def test_a_pending_operand_keeps_its_value():
     assert_equal(a, values * 2)
 
 
-@pytest.mark.parametrize("dtypes", [("bool", "bool"), ("int8", "float32"), ("float32", "complex64"), ("int64", "uint8")])
+@pytest.mark.parametrize(
+    "dtypes", [("bool", "bool"), ("int8", "float32"), ("float32", "complex64"), ("int64", "uint8")]
+)
 def test_promotion(dtypes):
     a, b = np.array([[1, 0], [1, 1]], dtypes[0]), np.array([1, 0], dtypes[1])
     for source in ("la.solve(a, b)", "la.lstsq(a, b)", "la.inv(a)", "la.det(a)", "la.svdvals(a)", "la.pinv(a)"):
@@ -229,7 +231,9 @@ def test_promotion(dtypes):
     check_expression("la.matrix_power(a, 5)", assert_equal, a=a)
 
 
-@pytest.mark.parametrize(("rows", "columns", "rank"), [(60, 5, 5), (6, 5, 5), (5, 5, 5), (4, 9, 4), (60, 6, 3), (5, 9, 2)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "rank"), [(60, 5, 5), (6, 5, 5), (5, 5, 5), (4, 9, 4), (60, 6, 3), (5, 9, 2)]
+)
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_lstsq(rows, columns, rank, dtype):
     a = low_rank((rows, columns), rank, dtype)
@@ -268,6 +272,26 @@ def test_degenerate_and_badly_scaled_matrices(side, dtype):
     check_eigh(batch[:5])
     check_svd(batch[:5])
     check_svd(batch[:5, :, 1:])
+
+
+@pytest.mark.parametrize("shape", [(30, 30), (5, 30, 30), (8, 9, 2)], ids=str)
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_qr_where_squares_leave_the_range(shape, dtype):
+    huge = 1e30 if dtype == "float32" else 1e300
+    for a in (
+        np.ones(shape, dtype),
+        np.zeros(shape, dtype),
+        matrices(shape, dtype) * huge,
+        matrices(shape, dtype) / huge,
+    ):
+        q, r = map(host, linalg.qr(a))
+        assert_orthonormal(q)
+        assert_near(q @ r, a)
+
+
+def test_countless_empty_matrices_take_no_work():
+    a = strida.ones((2**50, 0, 0))
+    assert linalg.inv(a).shape == linalg.cholesky(a).shape == linalg.svd(a).U.shape == a.shape
 
 
 def test_a_batch_longer_than_one_call_takes():
@@ -326,6 +350,7 @@ def test_values_that_are_not_finite(shape, value):
     assert_near(linalg.cholesky(a, upper=True), np.linalg.cholesky(a, upper=True))
     assert not np.isfinite(host(linalg.qr(a).R)).all()
     assert not np.isfinite(host(linalg.det(a))).any()
+    assert not np.isnan(value) or np.isnan(host(linalg.solve(a, a[..., 2:]))).any()
     a[...] = value
     assert np.isnan(host(linalg.inv(a))).all()
 
@@ -375,7 +400,12 @@ def test_errors(source):
 def test_numpys_functions_run_ours():
     values = well_conditioned((3, 3))
     a = strida.asarray(values)
-    for call in (np.linalg.inv, np.linalg.norm, lambda x: np.linalg.solve(values, b=x), lambda x: np.cross(x, values.T)):
+    for call in (
+        np.linalg.inv,
+        np.linalg.norm,
+        lambda x: np.linalg.solve(values, b=x),
+        lambda x: np.cross(x, values.T),
+    ):
         assert isinstance(call(a), strida.Array)
         assert_near(call(a), call(values))
     assert isinstance(np.linalg.svd(a), linalg.SVDResult)

@@ -67,3 +67,9 @@ def test_float32_keeps_its_precision():
     expected = (a.astype(np.float64) @ b).astype(np.float32)
     # TF32 would be out by thousands of epsilons.
     assert_close(strida.asarray(a) @ strida.asarray(b), expected, epsilons=32, scale=16)
+
+
+@pytest.mark.parametrize("side", [63, 64])
+def test_sparse_bool_matrices(side):
+    a, b = noise((2, side, 100)) > 1.3, noise((100, 70), seed=1) > 1.3
+    assert_same_as_numpy(lambda xp, x, y: x @ y, a, b)

@@ -59,8 +59,8 @@ def test_matrix_orders(order, dtype):
     x = sample((5, 4, 4), dtype) + 20 * np.eye(4, dtype=dtype)
     close(strida.linalg.norm(x, order, (2, 0), keepdims=True), np.linalg.norm(x, order, (2, 0), keepdims=True))
     x[1], x[2, 0, 0] = 0, np.nan
-    expected = np.linalg.cond(x[[0, 1, 3, 4]], order)
-    close(strida.linalg.cond(x, order), np.insert(expected, 2, np.nan))
+    expected = np.linalg.cond(x[[0, 3, 4]], order)
+    close(strida.linalg.cond(x, order), np.insert(expected, 1, [np.inf, np.nan]))
 
 
 @pytest.mark.parametrize("dtype", ["float16", BFLOAT16])

@@ -1,4 +1,4 @@
-// The parameters of the kernels in matrices.cuh. Matrices are column-major, and one thread handles each of `count`.
+// The parameters of the kernels in matrices.cuh. Matrices are column-major, and `count` threads have work.
 #pragma once
 
 namespace strida::cuda {
@@ -23,14 +23,26 @@ struct AdjointParameters {
   long long side;
 };
 
-struct FormQParameters {
+/// `count` is of elements.
+struct NotFiniteParameters {
   long long count;
-  void* q;
-  const void* reflectors;
-  const void* factors;
+  void* matrices;
+  long long elements_each;
+  /// One for each matrix.
+  int* flags;
+  int* status;
+};
+
+struct QrParameters {
+  long long count;
+  void* reflectors;
+  void* factors;
   int rows;
+  int columns;
+  /// The threads that share one matrix, or one column of Q: a power of two up to 32.
+  int lanes;
   int q_columns;
-  int reflector_columns;
+  void* q;
 };
 
 }  // namespace strida::cuda

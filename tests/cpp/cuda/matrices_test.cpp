@@ -17,8 +17,8 @@ TEST(MatrixKernels, Compile) {
     GTEST_SKIP() << error.what();
   }
   constexpr std::array<std::string_view, 2> files = {"matrices.hpp", "matrices.cuh"};
-  for (const char* type :
-       {"Addresses", "ConvertPivots<i32, i64>", "Adjoint<f32>", "Adjoint<c128>", "FormQ<f64>", "FormQ<c64>"}) {
+  for (const char* type : {"Addresses", "ConvertPivots<i32, i64>", "Adjoint<c128>", "FlagNotFinite<f32>",
+                           "FillFlagged<c128>", "FactorQr<f32>", "FactorQr<c128>", "FormQ<f64>", "FormQ<c64>"}) {
     EXPECT_FALSE(compile(source_of({files, type}), "sm_90").empty()) << type;
   }
 }
