@@ -80,7 +80,7 @@ STRIDA_API std::span<const Ufunc> ufuncs() noexcept;
 struct LogSumExpOptions {
   Axes axis = std::nullopt;
   /// Factors of the exponentials, which broadcast with the array. One that is zero removes its term, even a NaN.
-  std::optional<Array> b = std::nullopt;
+  std::optional<Operand> b = std::nullopt;
   bool keepdims = false;
 };
 

@@ -8,6 +8,7 @@
 #include "ops/bodies.hpp"
 #include "ops/checks.hpp"
 #include "strida/arranging.hpp"
+#include "strida/conversion.hpp"
 #include "strida/creation.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/nn.hpp"
@@ -97,19 +98,19 @@ ScaledSum scaled_sum(const Array& exponents, const std::optional<Array>& factors
 
 SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool wants_sign) try {
   const std::string_view name = "logsumexp";
-  const DType dtype = inexact(options.b ? promote_types(x.dtype(), options.b->dtype()) : x.dtype());
-  const DType result_dtype = wants_sign ? real_dtype(dtype) : dtype;
+  const DType dtype = inexact(options.b ? result_type(x, *options.b) : x.dtype());
+  const DType size_dtype = wants_sign ? real_dtype(dtype) : dtype;
   const Array exponents = convert(name, atleast_1d(x), accumulator(dtype));
   std::optional<Array> factors;
   if (options.b) {
-    check_same_device(name, x.device(), options.b->device());
-    factors = convert(name, *options.b, accumulator(dtype));
+    if (options.b->is_array()) check_same_device(name, x.device(), options.b->array().device());
+    factors = asarray(*options.b, {.dtype = accumulator(dtype), .device = x.device()});
   }
   const Shape shape = factors ? broadcast_shapes(exponents.shape(), factors->shape()) : exponents.shape();
   if (element_count(shape) == 0) {
     const Array zero =
         sum(zeros(shape, {.dtype = dtype, .device = x.device()}), {options.axis, dtype, options.keepdims});
-    return {convert(name, zero - infinity, result_dtype), zero - 1};
+    return {convert(name, zero - infinity, size_dtype), zero - 1};
   }
   const auto finish = [&](const Array& kept, DType to) {
     const Array result = convert(name, kept, to);
@@ -125,7 +126,7 @@ SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool
       peak + where(abs(rest) < 0.5 * abs(leading),
                    log(abs(leading)) + (is_complex(dtype) ? deferred_component(Real, correction) : correction),
                    log(abs(total)));
-  if (wants_sign) return {finish(size, result_dtype), finish(direction, dtype)};
+  if (wants_sign) return {finish(size, size_dtype), finish(direction, dtype)};
   if (!is_complex(dtype)) return {finish(where(total < 0, std::numeric_limits<double>::quiet_NaN(), size), dtype), {}};
   const Array phase = deferred_component(Imag, log(total));
   return {finish(applied(MakeComplex, size, phase), dtype), {}};

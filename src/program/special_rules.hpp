@@ -67,9 +67,15 @@ inline double positive_digamma(double x) {
   const double distance = (x - root) - 9.549995429965697e-17;
   const double u = 1 / (x + stirling_limit);
   constexpr double v = 1 / (root + stirling_limit);
-  double sum = u * v * (0.5 + (u + v) * digamma_series(u, v).slope);
-  for (int k = static_cast<int>(stirling_limit) - 1; k >= 0; --k) sum += 1 / ((x + k) * (root + k));
-  return log1p(distance * v) + distance * sum;
+  // The sum of the recurrence's terms is kept as a fraction, to spare a division for each.
+  double numerator = u * v * (0.5 + (u + v) * digamma_series(u, v).slope);
+  double denominator = 1;
+  for (int k = static_cast<int>(stirling_limit) - 1; k > 0; --k) {
+    const double factor = (x + k) * (root + k);
+    numerator = numerator * factor + denominator;
+    denominator *= factor;
+  }
+  return log1p(distance * v) + distance * (numerator / denominator) + distance / root / x;
 }
 
 inline double digamma(double x) {

@@ -164,9 +164,11 @@ def beta_tail(a, b, x):
         # The hypergeometric series has only positive terms, and is short on the near side of the mean.
         def series(a, b, x):
             term = total = mp.mpf(1)
-            for k in itertools.takewhile(lambda _: term > total * mp.eps, itertools.count()):
+            for k in itertools.count():
                 term *= (a + b + k) * x / (a + 1 + k)
                 total += term
+                if term < total * mp.eps:
+                    break
             return total * x**a * (1 - x) ** b / (a * mp.beta(a, b))
 
         if x < 0.9 and x * (a + b) < a + 900:
@@ -333,6 +335,7 @@ def test_logsumexp_along_axes(axis):
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "complex64"])
 def test_logsumexp_dtypes(dtype):
     assert_logsumexp(sample((30, 70), dtype), axis=1, epsilons=32)
+    assert_logsumexp(sample((30, 70), dtype), axis=1, b=2.5, epsilons=32)
     assert_logsumexp(sample((30, 70), dtype), axis=1, return_sign=True, epsilons=32)
 
 

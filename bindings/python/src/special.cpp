@@ -11,10 +11,15 @@ namespace {
 
 using std::optional;
 
-Either log_of_sum(const Array& x, const optional<Dims>& axis, const optional<Array>& b, bool keepdims,
-                  bool return_sign) {
-  if (!return_sign) return {computed(special::logsumexp(x, {axis, b, keepdims})).object};
-  auto [logarithm, sign] = special::logsumexp_with_sign(x, {axis, b, keepdims});
+Either log_of_sum(nb::handle a, const optional<Dims>& axis, nb::handle b, bool keepdims, bool return_sign) {
+  const std::array objects = {a.ptr(), b.ptr()};
+  const Call call{"logsumexp", objects};
+  const ArrayArgument x(call, a);
+  Array converted;
+  special::LogSumExpOptions options = {.axis = axis, .keepdims = keepdims};
+  if (!b.is_none()) options.b = to_operand(call, b, converted);
+  if (!return_sign) return {computed(special::logsumexp(x, options)).object};
+  auto [logarithm, sign] = special::logsumexp_with_sign(x, options);
   return {to_tuple({std::move(logarithm), std::move(sign)}, Role::Scalar)};
 }
 

@@ -8,8 +8,10 @@ from strida._core import Array
 # Everything below is written by bindings/python/tools/write_stubs.py.
 def elu(input: ArrayLike, alpha: float = 1.0) -> Array:
     """`input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere."""
-def hardsigmoid(input: ArrayLike) -> Array:
-    """`input / 6 + 1 / 2`, limited to the range from 0 to 1."""
+def gelu(input: ArrayLike, approximate: str = 'none') -> Array:
+    """`input * ndtr(input)`, where `approximate` may put 'tanh' or 'sigmoid' in the place of `ndtr`."""
+def hardsigmoid(input: ArrayLike, *, slope: float = 0.16666666666666666) -> Array:
+    """`slope * input + 1 / 2`, limited to the range from 0 to 1."""
 def hardtanh(input: ArrayLike, min_val: float = -1.0, max_val: float = 1.0) -> Array:
     """`input` limited to the range from `min_val` to `max_val`."""
 def leaky_relu(input: ArrayLike, negative_slope: float = 0.01) -> Array:
@@ -20,10 +22,18 @@ def logsigmoid(input: ArrayLike) -> Array:
     """`log(sigmoid(input))`."""
 def mish(input: ArrayLike) -> Array:
     """`input * tanh(softplus(input))`."""
-def relu(input: ArrayLike) -> Array:
-    """`max(input, 0)`, in the dtype of `input`."""
-def relu6(input: ArrayLike) -> Array:
-    """`min(max(input, 0), 6)`, in the dtype of `input`."""
+def poisson_nll_loss(input: ArrayLike, target: ArrayLike, log_input: bool = True, full: bool = False, *, eps: float = 1e-08, reduction: str = 'mean') -> Array:
+    """The negative log-likelihood of Poisson counts: `rate - target * log(rate)`."""
+def rational_tanh(input: ArrayLike) -> Array:
+    """A rational function that is close to `1.7159 * tanh(2 * input / 3)`."""
+def rectified_tanh(input: ArrayLike) -> Array:
+    """`max(tanh(input), 0)`."""
+def relu(input: ArrayLike, *, cutoff: float = 0.0) -> Array:
+    """`max(input, cutoff)`, in the dtype of `input`."""
+def relu6(input: ArrayLike, *, cutoff: float = 0.0) -> Array:
+    """`min(max(input, cutoff), 6)`, in the dtype of `input`."""
+def scaled_tanh(input: ArrayLike, a: float = 1.0, b: float = 1.0) -> Array:
+    """`a * tanh(b * input)`."""
 def selu(input: ArrayLike) -> Array:
     """`elu` with the alpha and the scale that keep a mean of 0 and a variance of 1."""
 def sigmoid(input: ArrayLike) -> Array:
