@@ -9,6 +9,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/advanced_indexing.cpp
   src/arguments.cpp
   src/array_type.cpp
+  src/autodiff.cpp
   src/blas.cpp
   src/contractions.cpp
   src/control.cpp

@@ -3,6 +3,7 @@
 
 #include "strida/arranging.hpp"
 #include "strida/array.hpp"
+#include "strida/autodiff.hpp"
 #include "strida/blas.hpp"
 #include "strida/bits.hpp"
 #include "strida/closeness.hpp"

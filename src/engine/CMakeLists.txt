@@ -16,6 +16,7 @@ target_sources(strida_objects PRIVATE
   plan.cpp
   settle.cpp
   storage.cpp
+  tracing.cpp
   view.cpp
   write.cpp
 )

@@ -7,6 +7,7 @@
 #include "engine/describe.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/tracing.hpp"
 #include "engine/view.hpp"
 #include "strida/settings.hpp"
 
@@ -93,6 +94,7 @@ Ref allocate_storage(Lock& lock, Backend& backend, Device device, std::size_t by
 template <class Compute>
 Array compute_at_once(std::string_view name, Backend& backend, Device device, const Shape& shape,
                       const Strides& strides, DType dtype, const Compute& compute) {
+  // Reclaiming memory could release the lock, and with it the operands that `compute` points to.
   const Ref storage = make_storage(backend, device, byte_size(shape, dtype));
   storage->data = Buffer(backend, storage->bytes).take();
   compute(storage->data);
@@ -247,6 +249,7 @@ Array iota(std::int64_t count, Device device) {
 }
 
 Array cast(const Array& array, DType dtype, const Strides& strides) {
+  if (auto* const tracer = tracing::tracer()) return tracer->cast(array, dtype, strides);
   const Operand operand(array);
   return elementwise(Opcode::Cast, {}, {&operand, 1}, array.shape(), strides, dtype, array.device());
 }
@@ -256,7 +259,7 @@ Array copy_like(const Array& array) { return cast(array, array.dtype(), strides_
 Array copy_element(const Array& base, std::int64_t offset) {
   const View& from = view_of(base);
   Backend& backend = *from.storage->backend;
-  if (backend.immediate_limit() > 0) {
+  if (backend.immediate_limit() > 0 && tracing::tracer() == nullptr) {
     const Lock lock;
     if (is_in_memory(from)) {
       return compute_at_once("copy", backend, from.device, {}, {}, from.dtype, [&](std::byte* data) {
@@ -269,6 +272,7 @@ Array copy_element(const Array& base, std::int64_t offset) {
 }
 
 Array apply(Primitive primitive, std::span<const Operand> operands, const Shape& shape, Device device) {
+  if (auto* const tracer = tracing::tracer()) return tracer->apply(primitive, operands, shape, device);
   const std::int64_t count = element_count(shape);
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!needs_snapshot(operands[i], count)) continue;
@@ -282,6 +286,7 @@ Array apply(Primitive primitive, std::span<const Operand> operands, const Shape&
 }
 
 Array reduce(Reduction reduction, const Array& array, AxisMask axes, bool keepdims) {
+  if (auto* const tracer = tracing::tracer()) return tracer->reduce(reduction, array, axes, keepdims);
   const View& operand = view_of(array);
   Layout kept{.shape = operand.layout.shape, .strides = {}};
   for (std::size_t axis = 0; axis < kept.shape.size(); ++axis) {
@@ -330,6 +335,7 @@ Array reduce(Reduction reduction, const Array& array, AxisMask axes, bool keepdi
 }
 
 Array roll(const Array& array, const Dims& shifts) {
+  if (auto* const tracer = tracing::tracer()) return tracer->roll(array, shifts);
   const View& operand = view_of(array);
   if (operand.size == 0) return copy_like(array);
   const Shape& shape = operand.layout.shape;
@@ -346,6 +352,7 @@ Array roll(const Array& array, const Dims& shifts) {
 }
 
 Array concat(std::span<const Array> arrays, std::size_t axis, const Shape& shape, const Strides& strides) {
+  if (auto* const tracer = tracing::tracer()) return tracer->concat(arrays, axis, shape, strides);
   const View& first = view_of(arrays[0]);
   const auto pieces = std::ranges::count_if(arrays, [](const Array& array) { return array.size() > 0; });
   if (pieces == 0) return allocate(shape, strides, first.dtype, first.device);

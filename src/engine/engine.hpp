@@ -94,7 +94,8 @@ Backend& backend_for(Device device);
 using KernelBody = FunctionRef<void(Backend&, std::span<const void* const> inputs, void* result)>;
 
 /// Runs work that is not a Program, such as a matrix product or reading a file, at once. `inputs` are evaluated
-/// first and stay in place meanwhile. `result` comes straight from `allocate`. `body` must not call the engine.
+/// first and stay in place meanwhile. `result` is new: from `allocate`, or a copy that nothing has read.
+/// `body` must not call the engine.
 /// `cost` is roughly the number of element operations: cheap CPU work keeps the locks.
 void run_kernel(std::string_view name, std::span<const Array> inputs, const Array& result, std::int64_t cost,
                 KernelBody body);

@@ -64,7 +64,7 @@ void mark_in_flight(Plan& plan, Storage* written, bool in_flight) {
 void install_results(Plan& plan) noexcept {
   for (Storage* storage : plan.nodes) {
     Node& node = *storage->node;
-    if (node.is_generator()) continue;
+    if (node.is_generator() || node.is_plain_copy()) continue;
     if (node.computed_in == 0) node.computed_in = plan.evaluation;
     ++node.times_computed;
   }

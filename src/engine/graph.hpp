@@ -31,6 +31,7 @@ struct Graph {
   /// Names the current traversal: see `Marks`.
   std::uint64_t epoch = 0;
   std::uint64_t evaluations = 0;
+  std::uint64_t storages_made = 0;
 
   StorageList pending;
   StorageList small_orphans;

@@ -8,6 +8,7 @@
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/settle.hpp"
+#include "engine/tracing.hpp"
 #include "engine/view.hpp"
 
 namespace strida {
@@ -83,6 +84,7 @@ Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
 
 Export::Export(Array array, ExportOptions options) : array_(std::move(array)), writable_(options.writable) {
   if (writable_ && !array_.is_writable()) fail<BufferError>("export: the array is read-only");
+  if (auto* const tracer = tracing::tracer()) tracer->check_escape(array_);
   Storage& storage = storage_of(array_);
   Lock lock;
   engine::evaluate(lock, storage);

@@ -6,6 +6,7 @@
 #include "engine/describe.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/tracing.hpp"
 #include "engine/view.hpp"
 #include "strida/control.hpp"
 #include "strida/interop.hpp"
@@ -13,20 +14,46 @@
 namespace strida::engine {
 namespace {
 
-// Runs `work` while the inputs are in memory and nothing writes or moves them.
-void with_inputs(std::span<const Array> inputs, bool quick, FunctionRef<void()> work) {
-  eval(inputs);
-  Lock lock;
-  const auto is_busy = [](const Array& input) { return view_of(input).storage->busy; };
-  while (std::ranges::any_of(inputs, is_busy)) lock.wait();
-  if (quick) {
-    work();
-    return;
+// The storage that has the array's elements: a pending plain copy is read through, and so need never be made.
+Storage& holder_of(const Array& array) {
+  Storage* storage = view_of(array).storage;
+  while (storage->is_pending() && !storage->busy && storage->node->is_plain_copy()) {
+    storage = storage->node->edges()[0].source;
   }
-  for (const Array& input : inputs) ++view_of(input).storage->reading;
-  lock.run_unlocked(work, [&](bool /*succeeded*/) {
-    for (const Array& input : inputs) --view_of(input).storage->reading;
-  });
+  return *storage;
+}
+
+// Gives `work` the first element of each input, while those are in memory and nothing writes or moves them.
+void with_inputs(std::span<const Array> inputs, bool quick, FunctionRef<void(std::span<const void* const>)> work) {
+  Lock lock;
+  const auto is_pending = [](const Array& input) { return holder_of(input).is_pending(); };
+  const auto is_busy = [](const Array& input) { return holder_of(input).busy; };
+  std::vector<Ref> holders;
+  for (;;) {
+    if (std::ranges::any_of(inputs, is_pending)) {
+      for (const Array& input : inputs) {
+        if (is_pending(input)) holders.emplace_back(holder_of(input));
+      }
+      evaluate(lock, holders);
+      holders.clear();
+    } else if (std::ranges::any_of(inputs, is_busy)) {
+      lock.wait();
+    } else {
+      break;
+    }
+  }
+  thread_local std::vector<const void*> sources;
+  sources.clear();
+  for (const Array& input : inputs) {
+    const View& view = view_of(input);
+    sources.push_back(holder_of(input).data + view.layout.offset * static_cast<std::int64_t>(itemsize(view.dtype)));
+  }
+  if (quick) return work(sources);
+  for (const Array& input : inputs) ++holders.emplace_back(holder_of(input))->reading;
+  lock.run_unlocked([&] { work(sources); },
+                    [&](bool /*succeeded*/) {
+                      for (const Ref& holder : holders) --holder->reading;
+                    });
 }
 
 bool is_dense(const Shape& shape, const Strides& strides) {
@@ -37,7 +64,7 @@ Array upload(const void* data, const Shape& shape, const Strides& strides, DType
   Array result = allocate(shape, strides_like(shape, strides), dtype, device);
   const View& view = view_of(result);
   with_inputs({}, device.is_cpu() && view.size <= quick_cost,
-              [&] { view.storage->backend->upload(view.data(), data, view.storage->bytes); });
+              [&](auto /*sources*/) { view.storage->backend->upload(view.data(), data, view.storage->bytes); });
   return result;
 }
 
@@ -45,7 +72,7 @@ Array upload(const void* data, const Shape& shape, const Strides& strides, DType
 void download(const Array& array, void* data) {
   const View& view = view_of(array);
   with_inputs({&array, 1}, view.device.is_cpu() && view.size <= quick_cost,
-              [&] { view.storage->backend->download(data, view.data(), static_cast<std::size_t>(array.nbytes())); });
+              [&](auto sources) { view.storage->backend->download(data, sources[0], static_cast<std::size_t>(array.nbytes())); });
 }
 
 // Strided host memory as an array. Kernels need aligned elements, so others are copied first, gaps and all.
@@ -72,10 +99,12 @@ Array from_host(const void* data, const Shape& shape, const Strides& strides, DT
 
 void to_host(const Array& array, void* data) {
   if (array.size() == 0) return;
+  if (auto* const tracer = tracing::tracer()) tracer->check_escape(array);
   download(array.is_c_contiguous() ? array : cast(array, array.dtype(), c_strides(array.shape())), data);
 }
 
 Array transfer(const Array& array, Device device) {
+  if (auto* const tracer = tracing::tracer()) return tracer->transfer(array, device);
   const Strides strides = strides_like(array.shape(), array.strides());
   if (!array.device().is_cpu() && !device.is_cpu()) return transfer(transfer(array, Device::cpu()), device);
   Array result = allocate(array.shape(), strides, array.dtype(), device);
@@ -86,8 +115,8 @@ Array transfer(const Array& array, Device device) {
   if (device.is_cpu()) {
     download(dense, destination.data());
   } else {
-    with_inputs({&dense, 1}, false, [&] {
-      destination.storage->backend->upload(destination.data(), view_of(dense).data(), destination.storage->bytes);
+    with_inputs({&dense, 1}, false, [&](auto sources) {
+      destination.storage->backend->upload(destination.data(), sources[0], destination.storage->bytes);
     });
   }
   return result;
@@ -103,13 +132,17 @@ void run_kernel(std::string_view name, std::span<const Array> inputs, const Arra
 
 void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<const Array> results, std::int64_t cost,
                 KernelBodyOfSeveral body) {
+  if (tracing::tracer() != nullptr) {
+    tracing::Step step(name, inputs);
+    run_kernel(name, inputs, results, cost, body);
+    std::vector<Array> made(results.begin(), results.end());
+    return step.finish(made, {}, false, nullptr);
+  }
+  eval(results);
   const View& first = view_of(results[0]);
-  with_inputs(inputs, first.device.is_cpu() && cost <= quick_cost, [&] {
-    thread_local std::vector<const void*> sources;
+  with_inputs(inputs, first.device.is_cpu() && cost <= quick_cost, [&](std::span<const void* const> sources) {
     thread_local std::vector<void*> destinations;
-    sources.clear();
     destinations.clear();
-    for (const Array& input : inputs) sources.push_back(view_of(input).data());
     for (const Array& result : results) destinations.push_back(view_of(result).data());
     body(*first.storage->backend, sources, destinations);
   });

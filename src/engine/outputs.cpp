@@ -44,7 +44,7 @@ Need need_to_store(const Plan& plan, Storage& storage, bool used_outside) {
   const Marks& notes = marks(storage);
   const Node& node = *storage.node;
   if (notes.wanted) return Need::Firm;
-  if (node.is_generator()) return Need::None;
+  if (node.is_generator() || node.is_plain_copy()) return Need::None;
   // A reduction may round differently in another kernel, so no later one may compute it again.
   if (is_row_result(plan, storage)) return Need::Firm;
   if (!used_outside) return Need::None;

@@ -84,6 +84,7 @@ Ref make_storage(Backend& backend, Device device, std::size_t bytes) {
       state.gpus.push_back(&backend);
   }
   Storage& storage = *storages.make();
+  storage.serial = ++graph().storages_made;
   storage.backend = &backend;
   storage.device = device;
   storage.bytes = bytes;

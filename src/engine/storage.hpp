@@ -80,6 +80,8 @@ struct Node {
   std::span<Edge> edges() { return {many_edges.empty() ? few_edges.data() : many_edges.data(), edge_count}; }
   /// Needs no memory and next to no work, so it is never worth storing.
   bool is_generator() const { return kind == NodeKind::Iota || (kind == NodeKind::Cast && !few_edges[0].source); }
+  /// Whether its buffer would have the very elements that its source's has, at the same places.
+  bool is_plain_copy() const { return kind == NodeKind::Cast && few_edges[0].aligned && few_edges[0].dtype == dtype; }
 
   std::size_t edge_count = 0;
   std::array<Edge, max_arity> few_edges;
@@ -114,6 +116,9 @@ struct Storage {
   int refs = 0;
   /// Views alone. A hint for planning: results never depend on it.
   int handles = 0;
+
+  /// See `tracing::storage_serial`.
+  std::uint64_t serial = 0;
 
   Node* node = nullptr;
   /// Null while pending, and for zero bytes.

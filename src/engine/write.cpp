@@ -8,6 +8,7 @@
 #include "engine/evaluate.hpp"
 #include "engine/overlap.hpp"
 #include "engine/settle.hpp"
+#include "engine/tracing.hpp"
 #include "engine/view.hpp"
 #include "strida/control.hpp"
 
@@ -249,6 +250,7 @@ void Write::redefine_source() noexcept {
 }  // namespace
 
 void write(const Array& destination, const Operand& source) {
+  if (auto* const tracer = tracing::tracer()) return tracer->write(destination, source);
   const View& view = view_of(destination);
   if (view.size == 0 || (source.is_array() && same_elements(view, view_of(source.array())))) return;
   bool written = false;
@@ -263,7 +265,7 @@ void write(const Array& destination, const Operand& source) {
 
 void write_element(const Array& base, std::int64_t offset, const Scalar& value) {
   Storage& target = *view_of(base).storage;
-  if (target.backend->immediate_limit() > 0) {
+  if (target.backend->immediate_limit() > 0 && tracing::tracer() == nullptr) {
     const Lock lock;
     if (is_free(target) && !target.is_shared()) {
       const std::size_t bytes = itemsize(value.dtype());
@@ -277,6 +279,13 @@ void write_element(const Array& base, std::int64_t offset, const Scalar& value) 
 
 void run_kernel_in_place(std::string_view name, std::span<const Array> inputs, const Array& destination,
                          std::int64_t cost, KernelBody body) {
+  if (tracing::tracer() != nullptr) {
+    std::vector<Operand> operands = {destination};
+    operands.insert(operands.end(), inputs.begin(), inputs.end());
+    tracing::Step step(name, operands);
+    run_kernel_in_place(name, inputs, destination, cost, body);
+    return step.record_write({}, nullptr);
+  }
   const View& written = view_of(destination);
   Storage& target = *written.storage;
   const auto work = [&] {

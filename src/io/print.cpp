@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "engine/engine.hpp"
+#include "engine/tracing.hpp"
 #include "io/element_text.hpp"
 #include "ops/checks.hpp"
 
@@ -45,6 +46,7 @@ std::vector<Scalar> shown_elements(const Array& x, const PrintOptions& options) 
   ops::check_rank("print", edges.shape.size());
   const Array shown = engine::view(x, edges);
   std::vector<std::byte> bytes(static_cast<std::size_t>(shown.nbytes()));
+  const tracing::Pause no_gradient;
   engine::to_host(shown, bytes.data());
   std::vector<Scalar> elements;
   elements.reserve(static_cast<std::size_t>(shown.size()));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/engine.hpp"
+#include "engine/tracing.hpp"
 #include "ops/checks.hpp"
 #include "ops/promotion.hpp"
 #include "strida/conversion.hpp"
@@ -56,6 +57,7 @@ Array::operator bool() const {
   if (size() != 1) {
     fail<ValueError>("bool: the truth value of an array of shape {} is ambiguous; use any or all", shape());
   }
+  const tracing::Pause no_gradient(tracing::tracer() != nullptr);
   return item<bool>();
 }
 

@@ -44,4 +44,5 @@ NB_MODULE(_core, module) {
   bind_distance(module);
   bind_random(module);
   bind_control(module);
+  bind_autodiff(module);
 }

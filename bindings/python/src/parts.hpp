@@ -20,7 +20,9 @@ PyType_Slot slot(int id, Pointee* pointer) {
 
 void bind_advanced_indexing(nb::module_& module);
 void bind_array(nb::module_& module);
+void bind_autodiff(nb::module_& module);
 void bind_blas(nb::module_& module);
+void bind_convolution(nb::module_& module);
 void bind_contractions(nb::module_& module);
 void bind_control(nb::module_& module);
 void bind_counting(nb::module_& module);
@@ -30,6 +32,7 @@ void bind_distance(nb::module_& parent);
 void bind_elementwise(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_inspection(nb::module_& module);
+void bind_layers(nb::module_& module);
 void bind_linalg(nb::module_& parent);
 void bind_manipulation(nb::module_& module);
 void bind_nn(nb::module_& parent);

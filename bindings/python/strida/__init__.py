@@ -43,6 +43,7 @@ from strida import nn as nn
 from strida import random as random
 from strida import special as special
 from strida._attributes import flatiter as flatiter
+from strida._autodiff import *  # noqa: F403
 from strida._borrow import borrow as borrow
 from strida._construction import *  # noqa: F403
 from strida._core import *  # noqa: F403

@@ -1,0 +1,140 @@
+#include "autodiff/gradient_sum.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/engine.hpp"
+#include "strida/manipulation.hpp"
+#include "strida/operators.hpp"
+#include "strida/reductions.hpp"
+
+namespace strida::autodiff {
+namespace {
+
+bool is_whole(const Variable& variable, const Layout& view) {
+  return view.shape == variable.layout.shape && view.strides == variable.layout.strides && view.offset == 0;
+}
+
+// A view with its gradient, arranged as the storage is: strides positive and falling, and no axis of length one.
+struct Arranged {
+  Layout view;
+  Array gradient;
+};
+
+Dims slowest_first(const Layout& layout) {
+  Dims order;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) order.push_back(static_cast<std::int64_t>(axis));
+  std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t axis) { return std::abs(layout.strides[axis]); });
+  return order;
+}
+
+Arranged arrange(const Layout& view, Array gradient) {
+  Dims repeated;
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.strides[axis] == 0 && view.shape[axis] > 1) repeated.push_back(static_cast<std::int64_t>(axis));
+  }
+  if (!repeated.empty()) gradient = sum(gradient, {.axis = repeated, .keepdims = true});
+
+  const Layout& given = engine::layout(gradient);
+  Layout place{.shape = {}, .strides = {}, .offset = view.offset};
+  Layout values{.shape = {}, .strides = {}, .offset = given.offset};
+  for (const std::int64_t axis : slowest_first(view)) {
+    const std::int64_t extent = given.shape[axis];
+    if (extent == 1) continue;
+    const bool is_reversed = view.strides[axis] < 0;
+    const auto append = [&](Layout& layout, std::int64_t stride) {
+      layout.shape.push_back(extent);
+      layout.strides.push_back(is_reversed ? -stride : stride);
+      if (is_reversed) layout.offset += (extent - 1) * stride;
+    };
+    append(place, view.strides[axis]);
+    append(values, given.strides[axis]);
+  }
+  return {place, engine::view(gradient, values)};
+}
+
+// The shorter of two axes that may reach the same element, as a sliding window's do.
+std::optional<std::size_t> overlapping_axis(const Layout& view) {
+  std::int64_t span = 1;
+  for (std::size_t axis = view.shape.size(); axis-- > 0;) {
+    if (view.strides[axis] < span) return view.shape[axis] < view.shape[axis + 1] ? axis : axis + 1;
+    span += view.strides[axis] * (view.shape[axis] - 1);
+  }
+  return std::nullopt;
+}
+
+Layout at_position(Layout layout, std::size_t axis, std::int64_t position) {
+  layout.offset += position * layout.strides[axis];
+  layout.shape[axis] = 1;
+  return layout;
+}
+
+// `gradient` has the variable's elements in the order of memory.
+Array in_variable_shape(const Variable& variable, const Array& gradient) {
+  const Dims order = slowest_first(variable.layout);
+  Shape shape;
+  Dims inverse = order;
+  for (std::size_t position = 0; position < order.size(); ++position) {
+    shape.push_back(variable.layout.shape[order[position]]);
+    inverse[order[position]] = static_cast<std::int64_t>(position);
+  }
+  return permute_dims(reshape(gradient, shape), inverse);
+}
+
+}  // namespace
+
+void GradientSum::add_whole(const Array& gradient) {
+  total_.emplace(total_ ? *total_ + gradient : gradient);
+  is_own_buffer_ = false;
+}
+
+Array GradientSum::writable_part(const Variable& variable, const Layout& view) {
+  const auto& [shape, strides, offset] = variable.layout;
+  if (!total_) {
+    total_.emplace(engine::fill(shape, strides, Scalar(0).astype(variable.dtype), variable.device));
+  } else if (!is_own_buffer_) {
+    total_.emplace(engine::cast(*total_, variable.dtype, strides));
+  }
+  is_own_buffer_ = true;
+  return engine::view(*total_, view);
+}
+
+void GradientSum::add(const Variable& variable, const Layout& view, const Array& gradient) {
+  if (is_whole(variable, view)) return add_whole(gradient);
+  const auto [place, values] = arrange(view, gradient);
+  if (const auto axis = overlapping_axis(place)) {
+    for (std::int64_t position = 0; position < place.shape[*axis]; ++position) {
+      add(variable, at_position(place, *axis, position),
+          engine::view(values, at_position(engine::layout(values), *axis, position)));
+    }
+  } else if (values.size() == element_count(variable.layout.shape)) {
+    add_whole(in_variable_shape(variable, values));
+  } else {
+    const bool was_zero = is_zero();
+    const Array part = writable_part(variable, place);
+    engine::write(part, was_zero ? values : part + values);
+  }
+}
+
+Array GradientSum::read(const Variable& variable, const Layout& view) {
+  if (total_ && is_whole(variable, view) && !is_own_buffer_) return *total_;
+  return engine::copy_like(writable_part(variable, view));
+}
+
+void GradientSum::clear(const Variable& variable, const Layout& view) {
+  if (element_count(view.shape) == element_count(variable.layout.shape)) {
+    *this = {};
+  } else if (total_) {
+    engine::write(writable_part(variable, view), Scalar(0).astype(variable.dtype));
+  }
+}
+
+void GradientSum::add(GradientSum other) {
+  if (is_zero()) {
+    *this = std::move(other);
+  } else if (other.total_) {
+    add_whole(*other.total_);
+  }
+}
+
+}  // namespace strida::autodiff
