@@ -2,6 +2,7 @@
 find_package(GTest REQUIRED)
 
 add_executable(strida_tests
+  autodiff_test.cpp
   compositions_test.cpp
   control_test.cpp
   conversion_test.cpp

@@ -11,6 +11,7 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "strida/autodiff.hpp"
 #include "strida/creation.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/indexing.hpp"
@@ -59,11 +60,14 @@ constexpr PyGetSetDef property(const char* name, const char* doc, setter set = n
   return {name, from_array<function, void*>, set, doc, nullptr};
 }
 
+// Asking for the values by name, to show or to branch on, is allowed in a function that is being differentiated.
+Array constant(const Array& x) { return is_differentiated(x) ? stop_gradient(x) : x; }
+
 Scalar only_value(const char* operation, const Array& x) {
   if (x.ndim() != 0) {
     fail<TypeError>(operation, "only a 0-d array converts to a number, but this has shape " + to_string(x.shape()));
   }
-  return x.item();
+  return constant(x).item();
 }
 
 nb::object real_value(const char* operation, const Array& x) {
@@ -76,7 +80,12 @@ nb::object as_int(const Array& x) {
   return owned(PyNumber_Long(value.ptr()));
 }
 
-nb::object as_float(const Array& x) { return owned(PyNumber_Float(real_value("float", x).ptr())); }
+nb::object as_float(const Array& x) {
+  // Python calls this unasked, as in `math.exp(x)`.
+  constexpr const char* warning = "float: no gradient flows through a Python number; if that is meant, use item()";
+  if (is_differentiated(x) && PyErr_WarnEx(PyExc_UserWarning, warning, 1) < 0) throw nb::python_error();
+  return owned(PyNumber_Float(real_value("float", x).ptr()));
+}
 
 nb::object as_index(const Array& x) {
   if (!is_integer(x.dtype())) {
@@ -92,7 +101,7 @@ int as_bool(PyObject* self) {
 Py_hash_t hash(PyObject* self) {
   return guarded([&]() -> Py_hash_t {
     if (unbox(self).ndim() != 0) fail<TypeError>("hash", "unhashable type: 'strida.Array'");
-    const Scalar value = unbox(self).item();
+    const Scalar value = constant(unbox(self)).item();
     // Python hashes a NaN by its address, which would differ from call to call.
     const auto parts = value.to<std::complex<double>>();
     if (std::isnan(parts.real()) || std::isnan(parts.imag())) return 0;
@@ -241,7 +250,7 @@ void create_type() {
 }
 
 nb::object item(nb::handle self, const nb::args& position) {
-  const Array x = to_held({"item"}, self).array();
+  const Array x = constant(to_held({"item"}, self).array());
   if (position.empty()) return to_python_number(x.item());
   const bool is_flat = position.size() == 1 && !PyTuple_Check(position[0].ptr());
   std::vector<Index> indices;
@@ -284,7 +293,7 @@ void define_value_methods() {
   define_method(
       "tolist", "The elements as nested lists of Python numbers.",
       [](const Array& x) -> nb::object {
-        return on_host(x.dtype() == bfloat16 ? x.astype(float32) : x).attr("tolist")();
+        return on_host(constant(x.dtype() == bfloat16 ? x.astype(float32) : x)).attr("tolist")();
       },
       nb::sig("def tolist(self) -> Any"));
   define_method(
