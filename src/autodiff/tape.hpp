@@ -19,8 +19,11 @@
 #include <vector>
 
 #include "engine/tracing.hpp"
+#include "ops/promotion.hpp"
 
 namespace strida::autodiff {
+
+using ops::is_exact;
 
 /// Positions in `Tape::variables`, so older variables have smaller ones.
 using VariableId = std::size_t;
