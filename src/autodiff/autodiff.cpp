@@ -122,8 +122,8 @@ Arrays custom_vjp(const std::function<CustomStep(std::span<const Array>)>& forwa
   tracing::Step step("custom_vjp", std::span<const Array>(copies));
   if (!step || custom.outputs.empty()) return custom.outputs;
   Arrays outputs = copies_of(custom.outputs);
-  const auto rule = [backward = std::move(custom.backward), count = custom.residuals.size(), inputs = outlines_of(copies),
-                     results = outlines_of(outputs)](tracing::Backward& pass) {
+  const auto rule = [backward = std::move(custom.backward), count = custom.residuals.size(),
+                     inputs = outlines_of(copies), results = outlines_of(outputs)](tracing::Backward& pass) {
     Arrays residuals;
     Arrays gradients;
     for (std::size_t i = 0; i < count; ++i) residuals.push_back(engine::copy_like(pass.saved(i)));

@@ -35,7 +35,9 @@ class Pass final : public tracing::Backward {
     sums_[use.variable].add(variable, use.layout, shaped.dtype() == use.dtype ? shaped : astype(shaped, use.dtype));
   }
 
-  Array take(const Use& use) { return std::exchange(sums_[use.variable], {}).read(tape_.variables[use.variable], use.layout); }
+  Array take(const Use& use) {
+    return std::exchange(sums_[use.variable], {}).read(tape_.variables[use.variable], use.layout);
+  }
 
   void run(const Entry& entry) {
     entry_ = &entry;
@@ -47,7 +49,8 @@ class Pass final : public tracing::Backward {
       if (needs(input)) checked_variable(recipe.name, use_of(input));
     }
     if (!recipe.rule) {
-      fail<TypeError>("grad: there is no gradient rule for {}; use stop_gradient on its inputs, or custom_vjp", recipe.name);
+      fail<TypeError>("grad: there is no gradient rule for {}; use stop_gradient on its inputs, or custom_vjp",
+                      recipe.name);
     }
     for (const auto& result : entry.results) {
       gradients_.push_back(!result ? Array() : entry.writes ? take_written(*result) : take(*result));

@@ -29,7 +29,8 @@ struct Slot {
 // A primitive's operands `a`, `b` and `c`, its result `y`, and the result's gradient `g`.
 class Terms {
  public:
-  Terms(const tracing::Backward& pass, const std::array<Slot, slot_count>& slots) : g(pass.gradient()), pass_(pass), slots_(slots) {}
+  Terms(const tracing::Backward& pass, const std::array<Slot, slot_count>& slots)
+      : g(pass.gradient()), pass_(pass), slots_(slots) {}
 
   Array a() const { return at(0); }
   Array b() const { return at(1); }
@@ -90,8 +91,10 @@ Array over_squared_length(const Terms& t, const Array& side) {
 
 Array along_side(const Terms& t, const Array& side) { return t.g * (side / where(t.y() == 0, 1, t.y())); }
 
-#define D(reads, expression) \
-  Derivative { reads, [](const Terms& t) -> Array { return expression; } }
+#define D(reads, expression)                                  \
+  Derivative {                                                \
+    reads, [](const Terms& t) -> Array { return expression; } \
+  }
 
 // There is no default case, so the compiler asks for the rule of each new primitive.
 Derivatives derivatives_of(Primitive primitive) {

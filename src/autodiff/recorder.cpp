@@ -56,7 +56,8 @@ std::optional<Use> follow(Tape& tape, const Array& array, const std::optional<Us
   } else if (is_exact(array.dtype()) || array.size() == 0) {
     return std::nullopt;
   } else {
-    const Layout whole = fills_storage(array) ? engine::layout(array) : Layout{.shape = tracing::storage_size(array), .strides = 1};
+    const Layout whole =
+        fills_storage(array) ? engine::layout(array) : Layout{.shape = tracing::storage_size(array), .strides = 1};
     tape.variables.push_back({whole, array.dtype(), array.device()});
   }
   tape.current[tracing::storage_serial(array)] = tape.variables.size() - 1;
@@ -138,7 +139,8 @@ std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::
     const std::scoped_lock lock(registry().mutex);
     for (const std::shared_ptr<Tape>& tape : registry().tapes) {
       Uses uses;
-      for (const Operand& input : inputs) uses.push_back(input.is_array() ? find_use(*tape, input.array()) : std::nullopt);
+      for (const Operand& input : inputs)
+        uses.push_back(input.is_array() ? find_use(*tape, input.array()) : std::nullopt);
       if (std::ranges::any_of(uses, &std::optional<Use>::has_value)) parts.push_back({tape, std::move(uses)});
     }
   }
@@ -148,7 +150,8 @@ std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::
 
 bool is_followed(const Array& array) {
   const std::scoped_lock lock(registry().mutex);
-  return std::ranges::any_of(registry().tapes, [&](const auto& tape) { return find_inexact_use(*tape, array).has_value(); });
+  return std::ranges::any_of(registry().tapes,
+                             [&](const auto& tape) { return find_inexact_use(*tape, array).has_value(); });
 }
 
 Stretch::Stretch() {
@@ -177,8 +180,8 @@ bool Stretch::reaches_outside(std::span<const Array> outputs, std::span<const Ar
 }
 
 void Stretch::forget(std::span<const Array> arguments) const {
-  static const auto forgotten =
-      std::make_shared<const Recipe>(Recipe{.name = "what a custom_vjp function keeps for later", .saved = {}, .rule = {}});
+  static const auto forgotten = std::make_shared<const Recipe>(
+      Recipe{.name = "what a custom_vjp function keeps for later", .saved = {}, .rule = {}});
   std::vector<std::shared_ptr<const Recipe>> dropped;
   const std::scoped_lock lock(registry().mutex);
   std::vector<const Start*> involved;

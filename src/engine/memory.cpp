@@ -71,8 +71,9 @@ Array upload(const void* data, const Shape& shape, const Strides& strides, DType
 // `array` is dense, and `data` takes its bytes in the order they have.
 void download(const Array& array, void* data) {
   const View& view = view_of(array);
-  with_inputs({&array, 1}, view.device.is_cpu() && view.size <= quick_cost,
-              [&](auto sources) { view.storage->backend->download(data, sources[0], static_cast<std::size_t>(array.nbytes())); });
+  with_inputs({&array, 1}, view.device.is_cpu() && view.size <= quick_cost, [&](auto sources) {
+    view.storage->backend->download(data, sources[0], static_cast<std::size_t>(array.nbytes()));
+  });
 }
 
 // Strided host memory as an array. Kernels need aligned elements, so others are copied first, gaps and all.

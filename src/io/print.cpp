@@ -46,7 +46,6 @@ std::vector<Scalar> shown_elements(const Array& x, const PrintOptions& options) 
   ops::check_rank("print", edges.shape.size());
   const Array shown = engine::view(x, edges);
   std::vector<std::byte> bytes(static_cast<std::size_t>(shown.nbytes()));
-  const tracing::Pause no_gradient;
   engine::to_host(shown, bytes.data());
   std::vector<Scalar> elements;
   elements.reserve(static_cast<std::size_t>(shown.size()));
@@ -151,12 +150,14 @@ void set_print_options(const PrintOptions& options) {
 }
 
 std::string to_string(const Array& x, const PrintOptions& options) {
+  const tracing::Pause no_gradient;
   check_options("to_string", options);
   if (x.ndim() == 0) return to_string(x.item());
   return x.size() == 0 ? "[]" : Typesetter(x, options, "", options.linewidth).write("");
 }
 
 std::string repr(const Array& x, const PrintOptions& options) {
+  const tracing::Pause no_gradient;
   check_options("repr", options);
   constexpr std::string_view prefix = "array(";
   std::string text(prefix);

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <map>
-#include <string>
 #include <strida/strida.hpp>
+#include <string>
 #include <vector>
 
 namespace strida {
@@ -47,7 +47,8 @@ TEST(Autodiff, Trees) {
 }
 
 TEST(Autodiff, Vjp) {
-  const auto [value, pullback] = vjp([](const Array& a, const Array& b) { return std::pair(a * b, a); }, number(2), number(3));
+  const auto [value, pullback] =
+      vjp([](const Array& a, const Array& b) { return std::pair(a * b, a); }, number(2), number(3));
   EXPECT_EQ(value.first.item<double>(), 6);
   const auto [by_a, by_b] = pullback({number(10), number(1)});
   EXPECT_EQ(by_a.item<double>(), 31);

@@ -128,7 +128,9 @@ def test_views(view, shape):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_arguments_in_any_layout(layout):
     x = noise((40, 60), "float64")
-    gradient = grad(lambda x: strida.sum(x[1:].reshape(-1) ** 2) + strida.sum(x @ x.T[:, :1]))(LAYOUTS[layout](strida, x))
+    gradient = grad(lambda x: strida.sum(x[1:].reshape(-1) ** 2) + strida.sum(x @ x.T[:, :1]))(
+        LAYOUTS[layout](strida, x)
+    )
     expected = 2 * x + x[0]
     expected[0] = x[0] + x.sum(0)
     assert_close(gradient, expected, scale=60)
@@ -212,8 +214,9 @@ def test_writes_through_foreign_memory_leave_saved_values_alone():
 def test_a_backward_pass_fuses():
     x = stored(noise(100_000))
     meter = Meter()
-    strida.eval(grad(lambda x: strida.sum(0.5 * x * (1 + strida.tanh(0.8 * (x + 0.04 * x * x * x)))))(x))
-    assert meter.launched == 1
+    gradient = grad(lambda x: strida.sum(0.5 * x * (1 + strida.tanh(0.8 * (x + 0.04 * x * x * x)))))(x)
+    assert len(strida.explain(gradient)) == 1
+    strida.eval(gradient)
     assert meter.peak_extra_bytes < 1.1 * x.nbytes
 
 

@@ -29,9 +29,8 @@ nb::tuple value_and_grad(nb::handle function, nb::handle arguments) {
 }
 
 nb::object vjp(nb::handle function, nb::handle arguments) {
-  return nb::cpp_function([pullback = flat::vjp(to_function(function), from_list(arguments)).pullback](nb::handle cotangents) {
-    return to_list(pullback(from_list(cotangents)));
-  });
+  return nb::cpp_function([pullback = flat::vjp(to_function(function), from_list(arguments)).pullback](
+                              nb::handle cotangents) { return to_list(pullback(from_list(cotangents))); });
 }
 
 // `forward` gives the outputs, the residuals, and the function that takes those and the outputs' gradients.
@@ -55,9 +54,12 @@ nb::list custom_vjp(nb::handle forward, nb::handle arguments) {
 }  // namespace
 
 void bind_autodiff(nb::module_& module) {
-  module.def("_value_and_grad", value_and_grad, nb::sig("def _value_and_grad(function: Any, arguments: list[Array], /) -> tuple[list[Array], list[Array]]"));
+  module.def(
+      "_value_and_grad", value_and_grad,
+      nb::sig("def _value_and_grad(function: Any, arguments: list[Array], /) -> tuple[list[Array], list[Array]]"));
   module.def("_vjp", vjp, nb::sig("def _vjp(function: Any, arguments: list[Array], /) -> Any"));
-  module.def("_custom_vjp", custom_vjp, nb::sig("def _custom_vjp(forward: Any, arguments: list[Array], /) -> list[Array]"));
+  module.def("_custom_vjp", custom_vjp,
+             nb::sig("def _custom_vjp(forward: Any, arguments: list[Array], /) -> list[Array]"));
   define(module, "_stop_gradient", "", [](const Array& x) { return computed(stop_gradient(x)); }, "x"_a);
   define(module, "_is_differentiated", "", [](const Array& x) { return is_differentiated(x); }, "x"_a);
 }

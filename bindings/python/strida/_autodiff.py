@@ -71,6 +71,17 @@ def _replaced(arguments: Sequence[Any], positions: Sequence[int], values: Sequen
     return [replacements.get(position, argument) for position, argument in enumerate(arguments)]
 
 
+def _by_position(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """All the arguments of a call, defaults included."""
+    if not kwargs and not inspect.isfunction(function):
+        return args
+    bound = inspect.signature(function).bind(*args, **kwargs)
+    bound.apply_defaults()
+    if bound.kwargs:
+        raise TypeError(f"custom_vjp: the arguments {list(bound.kwargs)} have no position for their gradients")
+    return bound.args
+
+
 def _pair(name: str, result: Any, what: str) -> tuple[Any, Any]:
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise TypeError(f"{name}: the function must return a pair of its value and {what}, not {type(result).__name__}")
@@ -105,7 +116,9 @@ def value_and_grad(
             if has_aux:
                 value, aux = _pair("grad", value, "anything else")
             if value is None or isinstance(value, tuple | list | dict):
-                raise TypeError(f"grad: the function must return a real 0-d array, not {type(value).__name__}; has_aux allows more")
+                raise TypeError(
+                    f"grad: the function must return a real 0-d array, not {type(value).__name__}; has_aux allows more"
+                )
             return _as_arrays("grad", [value], arrays)
 
         (value,), arrays = _core._value_and_grad(run, _as_arrays("grad", leaves(chosen), args))
@@ -177,23 +190,24 @@ class custom_vjp:  # noqa: N801
         if self._rule is None:
             raise TypeError(f"custom_vjp: {self._function!r} has no gradient rule; call its defvjp first")
         forward, backward = self._rule
-        bound = inspect.signature(self._function).bind(*args, **kwargs)
-        bound.apply_defaults()
-        if bound.kwargs:
-            raise TypeError(f"custom_vjp: the arguments {list(bound.kwargs)} have no position for their gradients")
-        fixed = [bound.args[i] for i in _positions("custom_vjp", self._fixed_numbers, len(bound.args))]
-        positions = [i for i in range(len(bound.args)) if not {i, i - len(bound.args)} & set(self._fixed_numbers)]
-        chosen = tuple(bound.args[position] for position in positions)
+        args = _by_position(self._function, args, kwargs)
+        fixed = [args[i] for i in _positions("custom_vjp", self._fixed_numbers, len(args))]
+        positions = [i for i in range(len(args)) if not {i, i - len(args)} & set(self._fixed_numbers)]
+        chosen = tuple(args[position] for position in positions)
         arguments = [leaf for leaf in leaves(chosen) if isinstance(leaf, Array)]
         inputs, outlines = _structure(chosen), _outlines(arguments)
         outputs = None
 
         def run(arrays: list[Array]) -> tuple[list[Array], list[Array], Callable[..., list[Array]]]:
             nonlocal outputs
-            value, kept = _pair("custom_vjp", forward(*_replaced(bound.args, positions, _with_arrays(inputs, arrays))), "its residuals")
+            value, kept = _pair(
+                "custom_vjp", forward(*_replaced(args, positions, _with_arrays(inputs, arrays))), "its residuals"
+            )
             results = _as_arrays("custom_vjp", leaves(value), arrays)
             outputs = map_leaves(lambda _: ..., value)
-            rule = functools.partial(_run_rule, functools.partial(backward, *fixed), _structure(kept), outputs, inputs, outlines)
+            rule = functools.partial(
+                _run_rule, functools.partial(backward, *fixed), _structure(kept), outputs, inputs, outlines
+            )
             return results, [leaf for leaf in leaves(kept) if isinstance(leaf, Array)], rule
 
         results = _core._custom_vjp(run, arguments)
@@ -209,6 +223,8 @@ def _run_rule(
     residuals: list[Array],
     gradients: list[Array],
 ) -> list[Array]:
-    given = matching_leaves("custom_vjp", inputs, backward(_with_arrays(kept, residuals), with_leaves(outputs, gradients)))
+    given = matching_leaves(
+        "custom_vjp", inputs, backward(_with_arrays(kept, residuals), with_leaves(outputs, gradients))
+    )
     of_arrays = [gradient for gradient, leaf in zip(given, leaves(inputs), strict=True) if leaf is ...]
     return _as_gradients("custom_vjp", [...] * len(outlines), of_arrays, outlines)
