@@ -84,7 +84,7 @@ def test_a_gradient_has_its_arguments_dtype(dtype):
 def test_control_flow(capsys):
     def newton_root(a):
         x = a
-        while abs(x * x - a) > 1e-14 and x.item() > 0:
+        while abs(x * x - a) > 1e-15 and x.item() > 0:
             x = (x + a / x) / 2
         print(x, f"{x:.1f}", int(x), x.tolist())
         return x
