@@ -32,7 +32,7 @@ std::string scan_types(const Scan& scan) {
 
 /// How `RowScan` lays a tile over threads: packs of 16 bytes of results, and 32 registers of totals for each thread.
 struct RowTile {
-  int warps = 8;
+  int warps = 16;
   int width;
   int packs;
 
@@ -189,7 +189,7 @@ Handwritten row_scan_kernel(const Scan& scan) {
           .type = fmt::format("RowScan<{}, {}, {}, {}, {}>", scan_types(scan), scan.outer > 1, tile.warps, tile.packs,
                               tile.width),
           .threads = 32 * tile.warps,
-          .resident_blocks = 4};
+          .resident_blocks = 2};
 }
 
 Handwritten column_scan_kernel(const Scan& scan, bool only_totals) {

@@ -91,10 +91,11 @@ def test_every_dtype_across_tiles(device, dtype):
         assert_equal(strida.cumsum(strida.asarray(x), axis), expected if wide is x else expected.astype(dtype))
 
 
-# A GPU's tile holds 8192 of these, a warp 1024 and a pack 4; 32 tiles make a group. The CPU's piece holds 4096.
-ROWS = [(1, n) for n in (2, 5, 1025, 8191, 8192, 8193, 16384, 33 * 8192 + 1, 66 * 8192)]
-ROWS += [(40_000 // n + 2, n) for n in (2, 3, 4, 31, 128, 129, 1023, 1024, 4097, 8192, 8193, 16384, 16385, 20_001)]
-ROWS += [(3, 200_003), (2, 32 * 8192)]
+# A GPU's tile holds this many int32, a warp 1024 and a pack 4; 32 tiles make a group. The CPU's piece holds 4096.
+TILE = 16384
+ROWS = [(1, n) for n in (2, 5, 1025, TILE - 1, TILE, TILE + 1, 2 * TILE, 33 * TILE + 1, 66 * TILE)]
+ROWS += [(5 * TILE // n + 2, n) for n in (2, 3, 4, 31, 128, 129, 1023, 1024, 4097, TILE, TILE + 1)]
+ROWS += [(5, 2 * TILE), (5, 2 * TILE + 1), (5, 40_001), (3, 400_003), (2, 32 * TILE)]
 COLUMNS = [(1, 64, 2), (1, 65, 2), (1, 20_001, 3), (3, 1000, 9), (2, 3, 4097), (1, 130, 1100), (700, 5, 7)]
 
 
@@ -169,7 +170,7 @@ def test_accumulate_over_dtypes(name):
 @pytest.mark.parametrize("name", [*SCANNED, "remainder"])
 def test_accumulate_across_tiles(device, name):
     generator = np.random.default_rng(3)
-    shape = (3, 40 if name == "remainder" else 9001)
+    shape = (3, 40 if name == "remainder" else 20_001)
     rare = generator.random(shape) < 0.001
     x = generator.integers(-(2**31), 2**31, shape, "int32") | 1
     if name.startswith(("max", "min", "fm")):

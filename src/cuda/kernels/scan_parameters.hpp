@@ -3,8 +3,8 @@
 
 namespace strida::cuda {
 
-/// Entries are a memory sector apart, since writes to a sector that many blocks are polling are slow.
-inline constexpr int board_entry_words = 4;
+/// Entries are a cache line apart, since writes to a line that many blocks are polling are slow.
+inline constexpr int board_entry_words = 16;
 
 struct RowScanParameters {
   const void* source;
