@@ -24,7 +24,7 @@ struct ConvolveOptions {
   ConvolveMode mode = ConvolveMode::Full;
 };
 
-/// The discrete convolution of two vectors.
+/// The discrete convolution of two vectors. A large one waits for the device, to choose its method.
 STRIDA_API Array convolve(const Array& a, const Array& v, const ConvolveOptions& options = {});
 
 struct CorrelateOptions {

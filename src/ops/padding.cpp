@@ -154,6 +154,7 @@ Array pad(const Array& x, const AxisEnds<std::int64_t>& widths, const PadOptions
   if (result.size() == 0) return result;
 
   std::vector<Index> filled;
+  filled.reserve(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     filled.emplace_back(Slice{margins[axis].first, shape[axis] - margins[axis].second});
   }

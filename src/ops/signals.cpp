@@ -1,4 +1,4 @@
-// Convolution as fused sums of products over views, which store nothing but the result; windows; unwrapping.
+// Convolution, as fused sums of products over views or, for long filters, as matrix products; windows; unwrapping.
 #include "strida/signals.hpp"
 
 #include <algorithm>
@@ -14,6 +14,8 @@
 #include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
+#include "strida/padding.hpp"
+#include "strida/products.hpp"
 #include "strida/reductions.hpp"
 #include "strida/scans.hpp"
 #include "strida/striding.hpp"
@@ -26,6 +28,11 @@ namespace {
 
 /// Below this many elements, padding the whole signal costs less than treating its ends apart.
 constexpr std::int64_t long_signal = std::int64_t{1} << 15;
+/// Where matrix products begin to pay: the length of the filter, and the number of multiplications.
+constexpr std::int64_t fewest_matrix_taps = 96;
+constexpr std::int64_t least_matrix_work = std::int64_t{1} << 26;
+/// How many elements the products of one step may hold, unless the result itself has more.
+constexpr std::int64_t most_partial_sums = std::int64_t{1} << 22;
 
 /// The sum of the products of `taps` with each stretch of `signal` that is as long, after padding it with `before` and
 /// `after` elements that take no part.
@@ -42,6 +49,35 @@ Array slide(const Array& signal, const Array& taps, std::int64_t before, std::in
   return sum_of_products(padded_windows(signal), weights, -1);
 }
 
+/// Whether matrix products would be faster and give the same. Their bands of zeros would spread what is not finite.
+bool suits_matrices(const Array& signal, const Array& taps, std::int64_t count) {
+  if (is_exact(taps.dtype()) || is_half(taps.dtype()) || taps.size() < fewest_matrix_taps) return false;
+  return count >= least_matrix_work / taps.size() && (all(isfinite(signal)) & all(isfinite(taps))).item<bool>();
+}
+
+/// The first `count` sums of `slide`. With the signal and the result cut into rows, a row of the result is the sum of
+/// the next few rows of the signal, each times a square piece of the banded matrix of shifted taps.
+Array slide_by_matrices(const Array& signal, const Array& taps, std::int64_t before, std::int64_t count) {
+  const std::int64_t width = taps.size() < 512 ? 64 : 256;
+  const std::int64_t rows = ceil_div(count, width);
+  const std::int64_t pieces = ceil_div(taps.size() - 1, width) + 1;
+  const auto padded = [](const Array& x, std::int64_t start, std::int64_t length) {
+    return pad(x, AxisEnds<std::int64_t>(1, {start, length - start - x.size()}));
+  };
+  const Array lines =
+      as_strided(padded(signal, before, (rows + pieces) * width), {pieces, rows, width}, {width, width, 1});
+  const Array band = padded(taps, width, (pieces + 1) * width);
+  const Array squares = as_strided(band[Slice{width}], {pieces, width, width}, {width, 1, -1});
+
+  const std::int64_t group = std::max<std::int64_t>(most_partial_sums / (std::max(rows, width) * width), 1);
+  Array result = zeros({rows, width}, {signal.dtype(), signal.device()});
+  for (std::int64_t first = 0; first < pieces; first += group) {
+    const Slice part = {first, first + group};
+    result += sum(matmul(lines[part], squares[part].copy()), {.axis = 0});
+  }
+  return sliced(reshape(result, result.size()), 0, 0, count);
+}
+
 /// `taps` is no longer than `signal`. If `same` has two middles, `leans_right` picks the later.
 Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, bool leans_right) {
   const Array taps = ascontiguousarray(given_taps);
@@ -54,9 +90,11 @@ Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, boo
     before = (overhang + (leans_right ? 0 : 1)) / 2;
     after = overhang - before;
   }
+  const std::int64_t count = length - overhang + before + after;
+  if (suits_matrices(signal, taps, count)) return slide_by_matrices(signal, taps, before, count);
   if (before + after == 0 || length < long_signal) return slide(signal, taps, before, after);
 
-  const Array result = empty(length - overhang + before + after, {signal.dtype(), signal.device()});
+  const Array result = empty(count, {signal.dtype(), signal.device()});
   const std::int64_t end = result.size() - after;
   copyto(sliced(result, 0, before, end), slide(signal, taps, 0, 0));
   if (before > 0) copyto(sliced(result, 0, 0, before), slide(sliced(signal, 0, 0, overhang), taps, before, 0));

@@ -224,7 +224,7 @@ def test_a_writable_buffer_is_shared_on_the_cpu():
         {"formatter": {"float": "{:.1f}".format}},
         {"floatmode": "fixed", "sign": " ", "precision": 3},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_print_options(options, device):
     values = sample((3, 12), "float64") / 7000

@@ -153,6 +153,17 @@ def test_long_signals(taps, mode, device):
     assert_equal(strida.correlate(v, a, mode), np.correlate(v, a, mode))
 
 
+@pytest.mark.parametrize(
+    ("length", "taps", "dtype"), [(700_001, 97, "float32"), (270_000, 257, "float64"), (17_000, 8500, "complex64")]
+)
+def test_long_filters(length, taps, dtype, device):
+    a, v = sample(length, dtype), sample(taps, dtype, 1)
+    for mode in MODES:
+        assert_equal(strida.convolve(a, v, mode), np.convolve(a, v, mode))
+    a[length // 2] = np.nan
+    assert_equal(strida.isnan(strida.convolve(a, v)), np.isnan(np.convolve(a, v)))
+
+
 @pytest.mark.parametrize("length", [20, 2**15])
 def test_an_infinite_tap_reaches_only_what_it_overlaps(length, device):
     a, v = np.ones(length), np.array([np.inf, 1, 1, np.nan])
