@@ -30,7 +30,7 @@ namespace {
 constexpr std::int64_t long_signal = std::int64_t{1} << 15;
 /// Where matrix products begin to pay: the length of the filter, and the number of multiplications.
 constexpr std::int64_t fewest_matrix_taps = 96;
-constexpr std::int64_t least_matrix_work = std::int64_t{1} << 26;
+constexpr std::int64_t least_matrix_work = std::int64_t{1} << 25;
 /// How many elements the products of one step may hold, unless the result itself has more.
 constexpr std::int64_t most_partial_sums = std::int64_t{1} << 22;
 
