@@ -100,6 +100,7 @@ class Scheduler {
 
   bool is_crossed_along(std::size_t axis) const;
 
+  bool doubles_pack(std::size_t axis, int pack) const;
   void schedule_map();
   bool choose_tile(std::size_t first_axis);
   void schedule_transpose();
@@ -241,6 +242,16 @@ bool Scheduler::is_crossed_along(std::size_t axis) const {
   return false;
 }
 
+// Normal draws are bound by arithmetic, and a pack that starts within a Philox block makes one block more. So a longer
+// pack pays, although each of its stores fills half of a sector. Loads cannot be longer: see `load`.
+bool Scheduler::doubles_pack(std::size_t axis, int pack) const {
+  const auto is_loaded = [&](const Stream& input) { return input.data != nullptr && input.strides[axis] != 0; };
+  return program_.outputs.size() == 1 && pack > 1 && pack <= 4 &&
+         pack * item_bytes(program_.outputs[0]) == widest_access && program_.shape[axis] >= min_segment &&
+         std::ranges::none_of(program_.inputs, is_loaded) &&
+         applies_any(program_, [](Primitive primitive) { return primitive == Primitive::RandomNormal; });
+}
+
 void Scheduler::schedule_map() {
   const std::size_t last = program_.rank() - 1;
   for (std::size_t i = 0; i < program_.outputs.size() && !is_small(); ++i) {
@@ -252,7 +263,8 @@ void Scheduler::schedule_map() {
     i += parts - 1;
   }
 
-  const int pack = choose_pack(last, widest_access);
+  int pack = choose_pack(last, widest_access);
+  if (doubles_pack(last, pack)) pack *= 2;
   const bool segmented = pack == 1 && last > 0 && program_.shape[last] >= min_segment && !is_small();
   shape_.kind = KernelKind::Map;
   shape_.outer_rank = static_cast<std::uint8_t>(segmented ? last : 0);

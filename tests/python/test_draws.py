@@ -120,6 +120,8 @@ USES = [
     "x.min()",
     "x - x.max(1, keepdims=True)",
     "x[:1] + x",
+    "x[:, :196] * 1",
+    "x[:, :196] + xp.asarray(np.arange(198, dtype='float32'))[:, None]",
     "xp.stack([x, x], -1)",
 ]
 

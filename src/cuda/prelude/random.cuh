@@ -27,19 +27,22 @@ void draw_pack(T (&result)[N], const i64 (&counter)[N], const i64 (&key)[N], con
   }
 
   constexpr int blocks = (N + width - 1) / width;
+  const int skip = static_cast<int>(first % width);
   T values[(blocks + 1) * width] = {};
   const auto fill = [&](int at, int count) {
     const draws::Block block = draws::block_at((first / width + at) & block_mask, key[0], Distribution::purpose);
 #pragma unroll
-    for (int i = 0; i < width; ++i) {
-      if (i >= count) return;
+    for (int i = 0; i < width; i += 2) {
+      // By pairs, which normal draws make together.
+      if (i >= count || (at == 0 && i + 2 < width && skip >= 2)) continue;
       values[at * width + i] = Distribution::standard(block, i);
+      values[at * width + i + 1] = Distribution::standard(block, i + 1);
     }
   };
 #pragma unroll
   for (int at = 0; at < blocks; ++at) fill(at, width);
   // A pack that starts within a block may end in one more.
-  if (const int skip = static_cast<int>(first % width); skip != 0) {
+  if (skip != 0) {
     if (const int rest = skip + N - blocks * width; rest > 0) fill(blocks, rest);
     if constexpr (width == 4) {
 #pragma unroll
