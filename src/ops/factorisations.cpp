@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -124,6 +125,18 @@ Array mirrored(const Array& a) {
   return is_complex(a.dtype()) ? where(row == column, deferred_component(Primitive::Real, a), full) : full;
 }
 
+/// Columns that should be orthonormal, repaired if a GPU left them otherwise.
+///
+/// As cuSOLVER reduces a matrix such as all ones, what remains shrinks at each step until its squares underflow. The
+/// reflectors made from it are not unitary. They span only the null space, of which any orthonormal basis will do.
+Array orthonormal(const Array& q) {
+  if (q.device().is_cpu() || q.size() == 0) return q;
+  const double tolerance = 8 * std::sqrt(static_cast<double>(q.shape(-2))) * epsilon_of(q.dtype());
+  if (!any(abs(linalg::vector_norm(q, {.axis = -2}) - 1) > tolerance)) return q;
+  const QrFactors qr = factor_qr(q);
+  return form_q(qr, q.shape(-1)) * sign(linalg::diagonal(qr.packed))(ellipsis, newaxis, whole);
+}
+
 /// Complex eigenvectors from LAPACK's real form of them.
 Array unpack_pairs(const Array& values, const Array& packed) {
   const Array side = imag(values)(ellipsis, newaxis, whole);
@@ -146,6 +159,10 @@ linalg::SvdResult singular_from_hermitian(const Array& a, bool with_vectors) {
 DType solver_dtype(DType dtype) {
   if (is_half(dtype)) fail<TypeError>("linalg: {} is not supported; convert to float32", dtype);
   return inexact(dtype);
+}
+
+double epsilon_of(DType dtype) {
+  return real_dtype(dtype) == float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
 }
 
 void check_matrices(const Array& a) {
@@ -273,7 +290,7 @@ linalg::EigResult decompose_hermitian(const Array& a, bool with_vectors) {
             [&](LinearAlgebra& device, const Matrices& work, std::span<void* const> results) {
               device.decompose_hermitian(work, results[0], with_vectors, integers(results[1]));
             });
-  return {scaled.unscale(values, status), with_vectors ? vectors : Array()};
+  return {scaled.unscale(values, status), with_vectors ? orthonormal(vectors) : Array()};
 }
 
 linalg::EigResult decompose_general(const Array& a, bool with_vectors) {

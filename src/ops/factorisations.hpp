@@ -13,6 +13,8 @@ namespace strida::ops {
 
 /// The dtype in which matrices of `dtype` are factorised. Throws TypeError for the half types.
 DType solver_dtype(DType dtype);
+/// The machine epsilon of the `solver_dtype`.
+double epsilon_of(DType dtype);
 /// `a` in its `solver_dtype`, after checking that it has at least two axes.
 Array as_matrices(const Array& a);
 /// The same, for square matrices.

@@ -1,6 +1,5 @@
 // The public decompositions, and what follows from singular values: ranks, pseudo-inverses and least squares.
 #include <algorithm>
-#include <limits>
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
@@ -25,9 +24,7 @@ Array with_lower_triangle(const Array& a, const TriangleOptions& options) {
 }
 
 double default_tolerance(const Array& a, DType dtype) {
-  const double epsilon =
-      real_dtype(dtype) == float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-  return epsilon * static_cast<double>(std::max(a.shape(-2), a.shape(-1)));
+  return epsilon_of(dtype) * static_cast<double>(std::max(a.shape(-2), a.shape(-1)));
 }
 
 /// Which singular values are above `tolerance`, which is one number for each matrix, times `unit`.
@@ -146,7 +143,7 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) t
   const SvdResult parts = decompose_singular(matrix, /*with_vectors=*/true, {.full_matrices = false});
   const double rcond = options.rcond.value_or(default_tolerance(a, float64));
   // To LAPACK a negative number means the rounding error.
-  const Array kept = significant(parts.S, rcond < 0 ? std::numeric_limits<double>::epsilon() / 2 : rcond);
+  const Array kept = significant(parts.S, rcond < 0 ? epsilon_of(float64) / 2 : rcond);
   const Array x = matmul(inverted_right_part(parts, kept), matmul(adjoint(parts.U), targets));
   const Array rank = sum(kept, {.dtype = int32});
   const Array residuals = is_tall && rank.item<std::int64_t>() == unknowns

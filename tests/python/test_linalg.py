@@ -289,6 +289,19 @@ def test_qr_where_squares_leave_the_range(shape, dtype):
         assert_near(q @ r, a)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_matrices_of_ones(dtype):
+    """What remains of them shrinks at each step of a reduction, until its squares underflow."""
+    for shape in [(24, 24), (47, 47), (100, 100), (2, 40, 40), (2, 64, 64)]:
+        a = np.ones(shape, dtype)
+        (values, vectors), (u, s, vh), (q, r) = (map(host, f(a)) for f in (linalg.eigh, linalg.svd, linalg.qr))
+        for basis in (vectors, u, vh, q):
+            assert_orthonormal(basis)
+        for product in ((vectors * values[..., None, :]) @ adjoint(vectors), (u * s[..., None, :]) @ vh, q @ r):
+            # The error goes with the matrix's norm, which is its side.
+            assert_close(product, a, epsilons=16, scale=shape[-1])
+
+
 def test_countless_empty_matrices_take_no_work():
     a = strida.ones((2**50, 0, 0))
     assert linalg.inv(a).shape == linalg.cholesky(a).shape == linalg.svd(a).U.shape == a.shape
