@@ -206,7 +206,8 @@ Array formulas::spacing(const Call& call) {
   check_kind(call.name, call.dtype, F);
   const Array x = operand_array(call, 0, call.dtype);
   // NumPy steps away from zero, except in float16, where it steps upwards.
-  if (call.dtype == float16) return where(isinf(x), x - x, strida::nextafter(x, infinity) - x);
+  if (call.dtype == float16)
+    return where(isinf(x), std::numeric_limits<double>::quiet_NaN(), strida::nextafter(x, infinity) - x);
   const Array step = strida::nextafter(abs(x), infinity) - abs(x);
   return where(x < 0, -step, step);
 }

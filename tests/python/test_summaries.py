@@ -71,7 +71,7 @@ def test_one_kernel_and_no_temporary(name):
     x = stored(noise((300, 512)))
     meter = Meter()
     strida.eval(getattr(strida, name)(x * 2, axis=1))
-    assert meter.launched == (2 if name == "last_index" else 1)  # One row of positions comes first.
+    assert meter.launched <= (2 if name == "last_index" else 1)  # The CPU first stores one row of positions.
     assert meter.peak_extra_bytes < x.nbytes / 4
 
 

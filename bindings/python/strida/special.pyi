@@ -1,6 +1,7 @@
 """The types of `strida.special`."""
 
 # fmt: off
+# ruff: noqa: E501
 
 from typing import Any
 
