@@ -1,5 +1,6 @@
 """The factorisations of strida.linalg. Results that are not unique are checked by their defining equations."""
 
+import contextlib
 import doctest
 import math
 from pathlib import Path
@@ -18,6 +19,13 @@ DTYPES = ["float32", "float64", "complex64", "complex128"]
 # One matrix and many, on each side of the sizes at which a device changes routine.
 SQUARES = [(1, 1), (12, 12), (13, 13), (130, 130), (2, 3, 4, 4), (300, 3, 3), (3, 32, 32), (3, 33, 33), (2, 100, 100)]
 RECTANGLES = [(7, 1), (3, 8), (140, 70), (2, 3, 6, 4), (300, 2, 3), (40, 50, 9), (2, 40, 90)]
+
+
+@pytest.fixture(autouse=True)
+def _precompile_one_of_each(request):
+    """The other tests vary dtypes and shapes, for each of which the same kernels would be compiled again."""
+    with contextlib.nullcontext() if request.function is test_expressions else no_precompiling():
+        yield
 
 
 def matrices(shape, dtype="float64", seed=0):
@@ -206,11 +214,10 @@ def test_empty(shape):
 def test_layouts_are_read_but_not_written(layout):
     values = well_conditioned((2, 30, 30)) + 4 * np.eye(30)
     a = LAYOUTS[layout](strida, values)
-    with no_precompiling():
-        for name in ("inv", "det", "cholesky", "eigvalsh", "svdvals", "pinv"):
-            result = getattr(linalg, name)(a)
-            assert result.flags.c_contiguous
-            assert_near(result, getattr(np.linalg, name)(values))
+    for name in ("inv", "det", "cholesky", "eigvalsh", "svdvals", "pinv"):
+        result = getattr(linalg, name)(a)
+        assert result.flags.c_contiguous
+        assert_near(result, getattr(np.linalg, name)(values))
     assert_equal(a, values)
 
 
