@@ -1,6 +1,7 @@
 """The types of `strida.nn`."""
 
 # fmt: off
+# ruff: noqa: E501
 
 from strida._annotations import ArrayLike, ShapeLike
 from strida._core import Array
