@@ -134,9 +134,10 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) t
   Array targets = convert("lstsq", b.ndim() == 1 ? b(whole, newaxis) : b, wide);
   const std::int64_t unknowns = a.shape(1);
   const bool is_tall = a.shape(0) > unknowns;
-  // The R of both side by side is the same problem with far fewer rows, and Q is never formed.
-  if (const std::int64_t together = unknowns + targets.shape(1); together < a.shape(0) && together <= 2 * unknowns) {
-    const Array r = form_r(factor_qr(concat({matrix, targets}, {.axis = 1})), together);
+  // The R of both side by side is the same problem with far fewer rows, and Q is never formed. With several columns,
+  // a NaN in one would reach those after it.
+  if (is_tall && targets.shape(1) == 1) {
+    const Array r = form_r(factor_qr(concat({matrix, targets}, {.axis = 1})), unknowns + 1);
     matrix = r(whole, Slice{.stop = unknowns});
     targets = r(whole, Slice{.start = unknowns});
   }

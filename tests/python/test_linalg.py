@@ -252,6 +252,17 @@ def test_lstsq(rows, columns, rank, dtype):
     check_expression("la.pinv(a, 1e-10)", lambda *pair: assert_near(*pair, epsilons=1e4), a=a)
 
 
+def test_lstsq_confines_a_nan_to_its_column():
+    a, b = matrices((30, 4)), matrices((30, 3), seed=1)
+    b[7, 0] = np.nan
+    x, residuals, _, values = linalg.lstsq(a, b)
+    expected = np.linalg.lstsq(a, b[:, 1:])
+    assert np.isnan(host(x[:, 0])).all()
+    assert_near(x[:, 1:], expected[0])
+    assert_near(residuals[1:], expected[1])
+    assert_near(linalg.lstsq(a, b[:, 0])[3], host(values))
+
+
 def test_lstsq_keeps_the_small_singular_values_of_a_long_float32_problem():
     x = np.linspace(0, 1, 50_000, dtype="float32")
     check_expression("la.lstsq(a, b)", a=x[:, None] ** np.arange(6, dtype="float32"), b=np.exp(5 * x))
