@@ -145,10 +145,10 @@ inline c128 cosh(c128 z) {
   return times_cosh_sinh(unit_at(z.im), z.re);
 }
 
-inline c128 tanh(c128 z) {
+inline c128 c99_tanh(c128 z) {
   if (z.im == 0) return {::tanh(z.re), z.im};
   if (!is_finite(z.im) && z.re == 0) return {z.re, z.im - z.im};
-  if (is_inf(z.re)) return {copysign(1.0, z.re), copysign(0.0, z.im)};
+  if (!is_finite(z.im) && is_inf(z.re)) return {copysign(1.0, z.re), copysign(0.0, z.im)};
   const c128 unit = unit_at(z.im);
   if (fabs(z.re) > 22 && is_finite(z.im)) {
     return {copysign(1.0, z.re), 4 * unit.im * unit.re * ::exp(-2 * fabs(z.re))};
@@ -161,9 +161,12 @@ inline c128 tanh(c128 z) {
   return {copysign(exact_sum(m, 2) * m / denominator, z.re), shared * unit.im / denominator};
 }
 
+/// At an infinite real part, the Array API standard gives the zero the sign of the imaginary part.
+inline c128 tanh(c128 z) { return is_inf(z.re) ? c128{copysign(1.0, z.re), copysign(0.0, z.im)} : c99_tanh(z); }
+
 inline c128 sin(c128 z) { return swapped(sinh(swapped(z))); }
 inline c128 cos(c128 z) { return cosh({-z.im, z.re}); }
-inline c128 tan(c128 z) { return swapped(tanh(swapped(z))); }
+inline c128 tan(c128 z) { return swapped(c99_tanh(swapped(z))); }
 
 /// What the inverse sine and cosine share. The inverse cosine's imaginary part is minus the inverse sine's.
 struct InverseParts {

@@ -124,7 +124,9 @@ TYPED_TEST(ComplexFunctions, SpecialValuesAndBranchCutsFollowC99) {
   for (const auto& function : standard_cases<T>()) {
     for (const Complex<T> z : points) {
       const Complex<T> ours = function.ours(z);
-      const Exact exact = function.exact({z.re, z.im});
+      Exact exact = function.exact({z.re, z.im});
+      // The one place where the Array API standard differs.
+      if (std::string_view(function.name) == "tanh" && std::isinf(z.re)) exact.imag(std::copysign(T{0}, z.im));
       // Where there is a NaN, or an infinite angle, C99 leaves the signs of zeros and infinities open.
       const bool signs_fixed = !rules::is_nan(z) && !rules::is_nan(ours) && !(std::isinf(z.re) && std::isinf(z.im));
       const auto agrees = [&](T value, long double expected) {
