@@ -31,6 +31,7 @@
 #include "strida/interop.hpp"
 #include "strida/io.hpp"
 #include "strida/limits.hpp"
+#include "strida/layers.hpp"
 #include "strida/linalg.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/masked.hpp"
