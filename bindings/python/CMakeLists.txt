@@ -13,6 +13,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/blas.cpp
   src/contractions.cpp
   src/control.cpp
+  src/convolution.cpp
   src/counting.cpp
   src/creation.cpp
   src/define.cpp

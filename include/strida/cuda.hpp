@@ -22,7 +22,12 @@ STRIDA_API std::string device_name(Device device = Device::cuda());
 /// Makes a foreign `CUstream` wait for the work that Strida has started on `device` so far.
 STRIDA_API void order_stream_after(Device device, std::uintptr_t stream);
 
-/// More folders in which to look for NVRTC and cuBLAS. Call it before the first use of a GPU.
+/// Whether float32 matrix products and convolutions may round their operands to TF32, which has 10 bits of fraction,
+/// to run on tensor cores. `STRIDA_TF32=1`; off if unset.
+STRIDA_API bool tf32_enabled();
+STRIDA_API void set_tf32_enabled(bool enabled);
+
+/// More folders in which to look for NVIDIA's libraries. Call it before the first use of a GPU.
 STRIDA_API void add_library_dirs(const std::vector<std::string>& folders);
 
 }  // namespace strida::cuda

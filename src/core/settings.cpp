@@ -16,6 +16,7 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/precompile.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida {
 
@@ -156,6 +157,7 @@ constinit NumberSetting device_setting(initial_device);
 constinit NumberSetting fusion_setting([] { return read_flag("STRIDA_FUSION", true); });
 constinit NumberSetting threads_setting(initial_threads);
 constinit NumberSetting log_setting([] { return read_flag("STRIDA_LOG", false); });
+constinit NumberSetting tf32_setting([] { return read_flag("STRIDA_TF32", false); });
 constinit TextSetting cache_setting(initial_cache_dir);
 constinit TextSetting precompile_setting([] {
   return checked_architecture("STRIDA_PRECOMPILE", environment("STRIDA_PRECOMPILE"));
@@ -194,6 +196,9 @@ void set_cache_dir(const std::string& path) {
 
 bool log_enabled() { return log_setting.get() != 0; }
 void set_log_enabled(bool enabled) { log_setting.set(enabled ? 1 : 0); }
+
+bool cuda::tf32_enabled() { return tf32_setting.get() != 0; }
+void cuda::set_tf32_enabled(bool enabled) { tf32_setting.set(enabled ? 1 : 0); }
 
 std::string precompile_architecture() { return precompile_setting.get(); }
 bool precompile_enabled() { return !precompile_setting.get().empty(); }

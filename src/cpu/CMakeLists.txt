@@ -28,12 +28,14 @@ target_sources(strida_objects PRIVATE
   absorption.cpp
   allocator.cpp
   backend.cpp
+  convolution.cpp
   distances.cpp
   indexing.cpp
   interpreter.cpp
   kernels.cpp
   linear_algebra.cpp
   matrix_product.cpp
+  patches.cpp
   plan.cpp
   prefetch.cpp
   registers.cpp

@@ -50,4 +50,25 @@ class Allocator {
 /// The one that arrays and scratch memory come from. It is never destroyed.
 Allocator& allocator();
 
+/// Memory for one kernel, which may be none.
+class Scratch {
+ public:
+  explicit Scratch(std::int64_t bytes) : bytes_(bytes), data_(bytes > 0 ? allocator().allocate(bytes_) : nullptr) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (data_ != nullptr) allocator().release(data_, bytes_);
+  }
+
+  template <class T>
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
+  std::byte* at(std::int64_t offset) const { return data<std::byte>() + offset; }
+
+ private:
+  std::size_t bytes_;
+  void* data_;
+};
+
 }  // namespace strida::cpu

@@ -49,6 +49,9 @@ struct Routines {
   }
 };
 
+using Float32Routines = Routines<float, cblas_sgemm, cblas_sgemv, cblas_sdot>;
+using Float64Routines = Routines<double, cblas_dgemm, cblas_dgemv, cblas_ddot>;
+
 blasint narrow(std::int64_t size) { return static_cast<blasint>(size); }
 
 template <class Blas, class T>
@@ -120,6 +123,11 @@ void use_blas_threads(int threads) {
   if (openblas_get_num_threads() != threads) openblas_set_num_threads(threads);
 }
 
+void multiply_in_task(const MatrixProduct& product) noexcept {
+  if (product.dtype == float32) return multiply_range<Float32Routines>(product, 0, 1);
+  multiply_range<Float64Routines>(product, 0, 1);
+}
+
 void multiply_matrices(const MatrixProduct& product) {
   constexpr std::int64_t limit = std::numeric_limits<blasint>::max();
   if (std::max({product.rows, product.inner, product.columns, product.left.leading, product.right.leading,
@@ -131,9 +139,9 @@ void multiply_matrices(const MatrixProduct& product) {
   use_blas_threads(num_threads());
   switch (product.dtype) {
     case float32:
-      return multiply_batch<Routines<float, cblas_sgemm, cblas_sgemv, cblas_sdot>>(product);
+      return multiply_batch<Float32Routines>(product);
     case float64:
-      return multiply_batch<Routines<double, cblas_dgemm, cblas_dgemv, cblas_ddot>>(product);
+      return multiply_batch<Float64Routines>(product);
     case complex64:
       return multiply_batch<Routines<std::complex<float>, cblas_cgemm, cblas_cgemv, cblas_cdotu_sub>>(product);
     default:

@@ -5,6 +5,7 @@
 
 namespace strida::cpu {
 
+Convolutions& make_convolutions();
 Distances& make_distances();
 Indexing& make_indexing();
 LinearAlgebra& make_linear_algebra();

@@ -16,20 +16,6 @@ namespace {
 // Enough that a thread which starts late or runs slowly holds nobody up for long.
 constexpr std::int64_t tasks_per_thread = 16;
 
-class Scratch {
- public:
-  explicit Scratch(std::int64_t bytes) : bytes_(bytes), data_(static_cast<std::byte*>(allocator().allocate(bytes_))) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { allocator().release(data_, bytes_); }
-
-  std::byte* at(std::int64_t offset) const { return data_ + offset; }
-
- private:
-  std::size_t bytes_;
-  std::byte* data_;
-};
-
 // Whole pages, so that one thread's prefetcher does not take another's lines.
 std::int64_t thread_bytes(const Plan& plan) {
   constexpr std::int64_t page = 4096;

@@ -1,7 +1,10 @@
 target_sources(strida_objects PRIVATE
   blas.cpp
   compiler.cpp
+  convolution.cpp
   distances.cpp
+  dnn_entry_points.cpp
+  dnn_plan.cpp
   driver.cpp
   gpu.cpp
   handwritten.cpp

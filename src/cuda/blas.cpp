@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "cuda/library.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida::cuda {
 namespace {
@@ -62,7 +63,7 @@ BlasType blas_type(const CublasApi& api, DType dtype) {
     case bfloat16:
       return {blas_bfloat16, blas_compute_float32, nullptr};
     case float32:
-      return {blas_float32, blas_compute_float32, api.gemv_float32};
+      return {blas_float32, tf32_enabled() ? blas_compute_tf32 : blas_compute_float32, api.gemv_float32};
     case float64:
       return {blas_float64, blas_compute_float64, api.gemv_float64};
     case complex64:

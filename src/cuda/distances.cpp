@@ -6,6 +6,7 @@
 #include "core/layout.hpp"
 #include "cuda/routines.hpp"
 #include "program/distances.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida::cuda {
 namespace {
@@ -21,7 +22,8 @@ class GpuDistances final : public Distances {
   }
 
   // A direct sum takes two instructions for each term, and a product one.
-  bool starts_from_products() const override { return true; }
+  /// The test for cancellation counts on products with all of float32's bits.
+  bool starts_from_products() const override { return !tf32_enabled(); }
 
  private:
   Context& context_;

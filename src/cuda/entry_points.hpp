@@ -37,6 +37,7 @@ inline constexpr int blas_default_algorithm = -1;
 inline constexpr int blas_full_precision_sums = 16;
 inline constexpr int blas_compute_float32 = 68;
 inline constexpr int blas_compute_float64 = 70;
+inline constexpr int blas_compute_tf32 = 77;
 inline constexpr int blas_float16 = 2;
 inline constexpr int blas_bfloat16 = 14;
 inline constexpr int blas_float32 = 0;

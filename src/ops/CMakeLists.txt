@@ -8,6 +8,7 @@ target_sources(strida_objects PRIVATE
   composing.cpp
   contractions.cpp
   conversion.cpp
+  convolution.cpp
   creation.cpp
   diagonals.cpp
   differences.cpp

@@ -5,6 +5,7 @@
 
 namespace strida {
 
+class Convolutions;
 class Distances;
 class Indexing;
 class LinearAlgebra;
@@ -17,6 +18,7 @@ struct Routines {
   LinearAlgebra& linear_algebra;
   Scanning& scanning;
   Sorting& sorting;
+  Convolutions& convolutions;
 };
 
 }  // namespace strida

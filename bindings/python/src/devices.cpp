@@ -38,6 +38,8 @@ void bind_devices(nb::module_& module) {
   module.def("_cuda_is_available", [] { return cuda::is_available(); });
   module.def("_cuda_unavailable_reason", cuda::unavailable_reason);
   module.def("_cuda_device_count", [] { return cuda::device_count(); });
+  module.def("_cuda_tf32_enabled", cuda::tf32_enabled);
+  define(module, "_cuda_set_tf32_enabled", "", cuda::set_tf32_enabled, "enabled"_a);
   define(module, "_cuda_device_name", "", cuda::device_name, "device"_a);
   module.def(
       "_cuda_add_library_dirs",

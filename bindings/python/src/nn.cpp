@@ -42,6 +42,7 @@ Choice choose(const char* name, const std::string& word, const std::array<std::s
 
 void bind_nn(nb::module_& parent) {
   nb::module_ module = parent.def_submodule("_nn");
+  bind_convolution(module);
   define_rectifier<nn::relu>(module, "relu", "`max(input, cutoff)`, in the dtype of `input`.");
   define_rectifier<nn::relu6>(module, "relu6", "`min(max(input, cutoff), 6)`, in the dtype of `input`.");
   define_plain<nn::selu>(module, "selu",

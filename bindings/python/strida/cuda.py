@@ -5,7 +5,7 @@ import sys
 
 from strida import _core
 
-__all__ = ["device_count", "device_name", "is_available", "unavailable_reason"]
+__all__ = ["device_count", "device_name", "is_available", "set_tf32_enabled", "tf32_enabled", "unavailable_reason"]
 
 
 def is_available() -> bool:
@@ -26,6 +26,16 @@ def device_count() -> int:
 def device_name(device: _core.Device | str = "cuda") -> str:
     """The GPU's product name."""
     return _core._cuda_device_name(device)
+
+
+def tf32_enabled() -> bool:
+    """Whether float32 matrix products and convolutions may round their operands to TF32, to run on tensor cores."""
+    return _core._cuda_tf32_enabled()
+
+
+def set_tf32_enabled(enabled: bool) -> None:
+    """Allows or forbids TF32, which has 10 bits of fraction. It is off at first, unless `STRIDA_TF32=1`."""
+    _core._cuda_set_tf32_enabled(enabled)
 
 
 def _pip_library_dirs() -> list[str]:
