@@ -64,7 +64,7 @@ nvidia_requirement() {
   local own=${4:-$3}
   local file=$1.so.$own
   if [[ $(/sbin/ldconfig -p) == *"$file "* || -e ${CUDA_HOME:-/usr/local/cuda}/lib64/$file ]]; then return; fi
-  if (($3 == 12)); then echo "$2-cu12"; else echo "$2==$own.*"; fi
+  if (($3 == 12)) && [[ $2 != *-cu12 ]]; then echo "$2-cu12"; else echo "$2==$own.*"; fi
 }
 
 if [[ $* == gpu-major ]]; then
@@ -85,6 +85,7 @@ if [[ " $* " == *" build "* ]] && ((${major:-0} >= 12)); then
   python+=" $(nvidia_requirement libnvrtc nvidia-cuda-nvrtc "$major")"
   python+=" $(nvidia_requirement libcublas nvidia-cublas "$major")"
   python+=" $(nvidia_requirement libcusolver nvidia-cusolver "$major" $((major - 1)))"
+  python+=" $(nvidia_requirement libcudnn "nvidia-cudnn-cu$major" "$major" 9)"
 elif [[ " $* " == *" test "* ]]; then
   # Without a GPU the tests still compile every kernel.
   python+=" $(nvidia_requirement libnvrtc nvidia-cuda-nvrtc 13)"

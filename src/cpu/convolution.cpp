@@ -204,6 +204,15 @@ class Convolver {
   }
 
   void multiply(Matrix<T> left, Matrix<T> right, Matrix<T> result, Lengths lengths, bool adds) const {
+    if (lengths.inner == 1 && !adds && !right.transposed) {
+      // Depthwise windows have these, for which BLAS spends most of its time packing.
+      for (std::int64_t row = 0; row < lengths.rows; ++row) {
+        const T factor = left.data[left.transposed ? row : row * left.leading];
+        std::transform(right.data, right.data + lengths.columns, result.data + row * result.leading,
+                       [factor](T element) { return factor * element; });
+      }
+      return;
+    }
     MatrixProduct product;
     product.dtype = shape_.dtype;
     product.rows = lengths.rows;

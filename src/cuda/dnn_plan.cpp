@@ -3,6 +3,7 @@
 #include "cuda/dnn_plan.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -218,7 +219,7 @@ struct DnnPlan::Parts {
 std::optional<DnnPlan> DnnPlan::find(Handle handle, const DnnProblem& problem,
                                      FunctionRef<bool(const DnnPlan&)> attempt) {
   const auto graph = std::make_shared<const Graph>(handle, problem);
-  std::vector<DnnPlan> greedy;
+  std::multimap<std::int64_t, DnnPlan> greedy;
   for (const int mode : {mode_instant, mode_fallback}) {
     for (Descriptor& configuration : graph->configurations(mode)) {
       if (!is_faithful(configuration, problem)) continue;
@@ -231,14 +232,13 @@ std::optional<DnnPlan> DnnPlan::find(Handle handle, const DnnProblem& problem,
       DnnPlan plan(std::make_shared<const Parts>(Parts{graph, std::move(configuration), std::move(descriptor)}),
                    static_cast<std::size_t>(bytes));
       if (plan.workspace_bytes() > modest_workspace(problem.shape)) {
-        greedy.push_back(std::move(plan));
+        greedy.emplace(bytes, std::move(plan));
       } else if (attempt(plan)) {
         return plan;
       }
     }
   }
-  std::ranges::stable_sort(greedy, {}, &DnnPlan::workspace_bytes);
-  for (const DnnPlan& plan : greedy) {
+  for (const auto& [bytes, plan] : greedy) {
     if (attempt(plan)) return plan;
   }
   return std::nullopt;

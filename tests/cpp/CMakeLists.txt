@@ -6,6 +6,7 @@ add_executable(strida_tests
   compositions_test.cpp
   control_test.cpp
   conversion_test.cpp
+  convolution_test.cpp
   creation_test.cpp
   dlpack_test.cpp
   elementwise_test.cpp

@@ -19,7 +19,9 @@ namespace {
 /// Whether a value is passed in the same way. Our `void*` stands for any pointer, and for a device address.
 template <class Ours, class Theirs>
 constexpr bool passes_alike() {
-  if constexpr (std::is_pointer_v<Ours> && std::is_void_v<std::remove_pointer_t<Ours>>) {
+  if constexpr (std::is_void_v<Ours> || std::is_void_v<Theirs>) {
+    return std::is_same_v<Ours, Theirs>;
+  } else if constexpr (std::is_pointer_v<Ours> && std::is_void_v<std::remove_pointer_t<Ours>>) {
     return std::is_pointer_v<Theirs> || std::is_same_v<Theirs, CUdeviceptr>;
   } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return passes_alike<std::remove_cv_t<std::remove_pointer_t<Ours>>,
@@ -62,6 +64,7 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(blas_default_algorithm == CUBLAS_GEMM_DEFAULT);
   static_assert(blas_full_precision_sums == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
   static_assert(blas_compute_float32 == CUBLAS_COMPUTE_32F && blas_compute_float64 == CUBLAS_COMPUTE_64F);
+  static_assert(blas_compute_tf32 == CUBLAS_COMPUTE_32F_FAST_TF32);
   static_assert(blas_float16 == CUDA_R_16F && blas_bfloat16 == CUDA_R_16BF);
   static_assert(blas_float32 == CUDA_R_32F && blas_float64 == CUDA_R_64F);
   static_assert(blas_complex64 == CUDA_C_32F && blas_complex128 == CUDA_C_64F);
@@ -110,6 +113,26 @@ TEST(EntryPoints, CusolverMatchesTheHeaders) {
 #if CUSOLVER_VERSION >= 11701
   STRIDA_RECENT_CUSOLVER_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
 #endif
+}
+
+}  // namespace
+}  // namespace strida::cuda
+#endif
+
+#if __has_include(<cudnn_graph.h>)
+#include <cudnn_graph.h>
+
+#include "cuda/dnn_entry_points.hpp"
+
+namespace strida::cuda {
+namespace {
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // cuDNN 9.0 knows no other way to name the GPU.
+#define ASSERT_SAME_VALUE(name, symbol, value) static_assert(dnn::name == (symbol));
+
+TEST(EntryPoints, CudnnMatchesTheHeaders) {
+  STRIDA_CUDNN_CONSTANTS(ASSERT_SAME_VALUE)
+  STRIDA_CUDNN_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
 }
 
 }  // namespace
