@@ -33,8 +33,9 @@ void draw_pack(T (&result)[N], const i64 (&counter)[N], const i64 (&key)[N], con
     const draws::Block block = draws::block_at((first / width + at) & block_mask, key[0], Distribution::purpose);
 #pragma unroll
     for (int i = 0; i < width; i += 2) {
-      // By pairs, which normal draws make together.
-      if (i >= count || (at == 0 && i + 2 < width && skip >= 2)) continue;
+      // By pairs, which normal draws make together. Only theirs cost enough to be worth a test in the first block.
+      const bool is_skipped = Distribution::purpose == draws::Purpose::Normal32 && at == 0 && i == 0 && skip >= 2;
+      if (i >= count || is_skipped) continue;
       values[at * width + i] = Distribution::standard(block, i);
       values[at * width + i + 1] = Distribution::standard(block, i + 1);
     }
