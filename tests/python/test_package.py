@@ -39,13 +39,18 @@ def test_the_stubs_match_the_extension():
     assert (Path(strida.__file__).parent / "py.typed").exists()
 
 
+def test_the_reference_matches_the_source():
+    subprocess.run([sys.executable, ROOT / "scripts/write_reference.py", "--check"], check=True)
+    assert ": \n" not in (ROOT / "docs/reference/python.md").read_text(), "something public has no documentation"
+
+
 @pytest.mark.parametrize("module", ["strida", "strida._borrow"])
 def test_examples_in_docstrings(module):
     result = doctest.testmod(sys.modules[module])
     assert (result.failed, result.attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("page", ["python.md", "numpy-differences.md"])
+@pytest.mark.parametrize("page", ["python.md", "gradients.md", "numpy-differences.md"])
 def test_examples_in_the_docs(page):
     result = doctest.testfile(str(ROOT / "docs" / page), module_relative=False)
     assert (result.failed, result.attempted > 0) == (0, True)
