@@ -15,7 +15,7 @@ JOBS ?= $(shell nproc)
 GPU_CUDA_MAJOR = $(shell scripts/setup.sh gpu-major)
 DEVICE ?= $(if $(GPU_CUDA_MAJOR),cuda,cpu)
 # The pip packages that `make bench` compares with, beside NumPy.
-PEERS ?= $(if $(filter cuda,$(DEVICE)),cupy-cuda$(GPU_CUDA_MAJOR)x torch 'jax[cuda$(GPU_CUDA_MAJOR)]',jax)
+PEERS ?= $(if $(filter cuda,$(DEVICE)),cupy-cuda$(GPU_CUDA_MAJOR)x torch 'jax[cuda$(GPU_CUDA_MAJOR)]',jax torch)
 
 STRICT_BUILD := build/dev
 BUILD := $(if $(filter ON,$(WERROR)),$(STRICT_BUILD),build/release)
@@ -62,7 +62,9 @@ bench:
 	$(if $(PEERS),$(BIN)/pip install --quiet $(PEERS) || echo "Going on without the peers that are missing.")
 	$(call build,$(BUILD),strida_python)
 	$(PYTHON) -m bench $(DEVICE) --results build/bench/$(DEVICE).json $(ARGS)
-	$(if $(ARGS),,$(PYTHON) -m bench.report build/bench/$(DEVICE).json)
+	$(if $(ARGS),,rm -f build/bench/$(DEVICE)-network.json)
+	-$(if $(ARGS),,$(PYTHON) -m bench.network $(DEVICE) --results build/bench/$(DEVICE)-network.json)
+	$(if $(ARGS),,$(PYTHON) -m bench.report build/bench/$(DEVICE).json $$(find build/bench -name $(DEVICE)-network.json))
 
 lint:
 	scripts/setup.sh build lint

@@ -5,7 +5,6 @@ The exit status is 1 if Strida gives a wrong answer or fails. A missed speed tar
 
 import argparse
 import os
-import re
 import shlex
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from bench.check import check_all
 from bench.inputs import Inputs
 from bench.libraries import DEFAULT_LIBRARIES, LOADERS, Library, UnavailableError, use_cache_folder
 from bench.operations import FULL_SIZE, operations
-from bench.results import Results, Row
+from bench.results import Results, Row, describe_hardware
 from bench.targets import standings
 from bench.timing import first_calls_in_new_process, time_batch, time_calls, time_tiny_operation
 from bench.variants import variants
@@ -85,12 +84,6 @@ def load_libraries(options: argparse.Namespace, results: Results) -> dict[str, L
     return libraries
 
 
-def describe_hardware(device: str, strida: Library | None) -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    cpu = f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unnamed CPU'}"
-    return f"{strida.xp.cuda.device_name()}, with {cpu}" if device == "cuda" and strida else cpu
-
-
 def measure(name: str, library: Library, workload: Workload, data: list[HostArray], row: Row) -> None:
     call = library.bind(workload, data)
     first, row.steady[name] = time_calls(library, call, compiles=name != "numpy")
@@ -132,7 +125,7 @@ def run(options: argparse.Namespace) -> Results:
     chosen = choose_workloads(options, results.notes)
     libraries = load_libraries(options, results)
     strida = libraries.get("strida")
-    results.hardware = describe_hardware(options.device, strida)
+    results.hardware = describe_hardware(options.device if strida else "cpu")
     results.rows = {w.name: Row(w.group, w.floor_bytes, w.flops) for w in chosen}
     inputs = Inputs(options.size)
     print(results.hardware, results.versions, flush=True)

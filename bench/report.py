@@ -19,6 +19,7 @@ SECTIONS = {
     "Sorting, selection, draws and distances": ("operation",),
     "Variants": ("variant",),
     "Applications": ("application",),
+    "Neural networks": ("network",),
 }
 STYLES = {
     "numpy": ("#0072b2", "o"),
@@ -66,9 +67,10 @@ def section(results: Results, chart_name: str) -> str:
         table(["", "measured", "target", ""], [standing.cells() for standing in standings(results)]),
     ]
     for title, groups in SECTIONS.items():
-        rows = [[f"`{name}`", *time_cells(row, libraries)] for name, row in results.rows.items() if row.group in groups]
-        if rows:
-            header = ["microseconds", *libraries, "Strida / fastest peer", "Strida's GB/s", "Strida's kernels"]
+        chosen = {name: row for name, row in results.rows.items() if row.group in groups}
+        ran = [library for library in libraries if any(library in row.steady for row in chosen.values())]
+        if rows := [[f"`{name}`", *time_cells(row, ran)] for name, row in chosen.items()]:
+            header = ["microseconds", *ran, "Strida / fastest peer", "Strida's GB/s", "Strida's kernels"]
             parts += [f"### {title}", table(header, rows)]
     first_calls = [
         [f"`{name}`", number(row.warm_first, 1e3), *(number(row.first.get(library), 1e3) for library in libraries)]
@@ -85,7 +87,7 @@ def section(results: Results, chart_name: str) -> str:
 
 
 def draw_chart(results: Results, path: Path) -> None:
-    rows = {n: r for n, r in results.rows.items() if r.group != "variant" and "strida" in r.steady}
+    rows = {n: r for n, r in results.rows.items() if r.group not in ("variant", "network") and "strida" in r.steady}
     figure = Figure(figsize=(8, 1.5 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
     axes.axvline(1, color="black", label="strida")

@@ -1,9 +1,21 @@
 """What a run measured, and its JSON form. Times are in seconds."""
 
 import json
+import os
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
+
+
+def describe_hardware(device: str) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cpu = f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unnamed CPU'}"
+    if device == "cpu":
+        return cpu
+    import strida
+
+    return f"{strida.cuda.device_name()}, with {cpu}"
 
 
 @dataclass
@@ -16,6 +28,7 @@ class Row:
     warm_first: float | None = None  # Strida's first call in a new process whose disk cache is warm
     kernels: int | None = None  # that Strida launches in one call
     peak_bytes: int | None = None  # of Strida's arrays in one call, inputs included
+    peer_peak_bytes: int | None = None
     input_bytes: int = 0
     mismatch: str | None = None  # "" if Strida's outputs were checked and are right
 

@@ -113,7 +113,18 @@ def _cpu(results: Results, variants: list[str]) -> Iterator[Standing]:
     yield from _each(results, ["cavity_2048"], "numpy", speedup=3)
 
 
+def _network(results: Results) -> Iterator[Standing]:
+    if results.device == "cpu":
+        yield from _each(results, ["train_step"], "torch", at_most=1.5)
+        return
+    yield from _each(results, ["train_step"], "torch", speedup=1.5)
+    if (row := results.rows.get("train_step")) and row.peak_bytes and row.peer_peak_bytes:
+        yield Standing("train_step: peak MB, against torch's", row.peak_bytes / 1e6, at_most=round(row.peer_peak_bytes / 1e6))
+    convolutions = [name for name in results.rows if name.startswith("conv_")]
+    yield from _misses_or_closest(_each(results, convolutions, "torch", at_most=1.1))
+
+
 def standings(results: Results) -> list[Standing]:
     """Every target that the run has figures for. One that binds many workloads lists its misses, or its closest."""
     variants = [name for name, row in results.rows.items() if row.group == "variant"]
-    return [*(_cpu if results.device == "cpu" else _gpu)(results, variants), *_fusion(results)]
+    return [*(_cpu if results.device == "cpu" else _gpu)(results, variants), *_fusion(results), *_network(results)]

@@ -3,7 +3,6 @@
 #include <strida/strida.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -14,8 +13,13 @@
 #include <string_view>
 #include <vector>
 
+#include "command_line.hpp"
+
 namespace {
 
+using examples::best_device;
+using examples::parse_number;
+using examples::reject;
 using strida::Array;
 using strida::newaxis;
 using strida::Slice;
@@ -71,24 +75,6 @@ struct Options {
   int rounds = 20;
   double scale = 1;
 };
-
-[[noreturn]] void reject(const std::string& option, const std::string& value, const std::string& expected) {
-  throw std::invalid_argument(option + " takes " + expected + ", not '" + value + "'");
-}
-
-template <class Number, class Test>
-Number parse_number(const std::string& option, const std::string& text, const std::string& expected, Test is_valid) {
-  Number value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size() || !is_valid(value)) reject(option, text, expected);
-  return value;
-}
-
-strida::Device best_device() {
-  const char* chosen = std::getenv("STRIDA_DEVICE");
-  if (chosen != nullptr && *chosen != '\0') return strida::default_device();
-  return strida::cuda::is_available() ? strida::Device::cuda() : strida::Device::cpu();
-}
 
 Options parse_options(const std::vector<std::string>& arguments) {
   Options options;

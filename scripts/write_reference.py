@@ -107,7 +107,8 @@ def cpp_page() -> Iterator[str]:
         if entries := list(cpp_entries(header)):
             purpose = " ".join(line[3:] for line in re.split(r"\n(?://\n|#)", header)[0].splitlines())
             namespace = re.search(r"^namespace ([\w:]+)", header, re.MULTILINE)
-            yield f"\n## [{path.name}](../../include/strida/{path.name}), in `{namespace[1] if namespace else ''}`\n\n{purpose}\n"
+            link = f"[{path.name}](../../include/strida/{path.name})"
+            yield f"\n## {link}, in `{namespace[1] if namespace else ''}`\n\n{purpose}\n"
             yield from entries
 
 

@@ -168,7 +168,7 @@ def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[
     return (value, pullback, aux) if has_aux else (value, pullback)
 
 
-class custom_vjp:  # noqa: N801
+class custom_vjp:
     """Decorates a function whose gradient comes from the pair of functions given to its `defvjp`."""
 
     def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:

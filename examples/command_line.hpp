@@ -1,0 +1,31 @@
+// What the examples' command lines have in common.
+#pragma once
+
+#include <strida/strida.hpp>
+
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+namespace examples {
+
+[[noreturn]] inline void reject(const std::string& option, const std::string& value, const std::string& expected) {
+  throw std::invalid_argument(option + " takes " + expected + ", not '" + value + "'");
+}
+
+template <class Number, class Test>
+Number parse_number(const std::string& option, const std::string& text, const std::string& expected, Test is_valid) {
+  Number value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size() || !is_valid(value)) reject(option, text, expected);
+  return value;
+}
+
+inline strida::Device best_device() {
+  const char* chosen = std::getenv("STRIDA_DEVICE");
+  if (chosen != nullptr && *chosen != '\0') return strida::default_device();
+  return strida::cuda::is_available() ? strida::Device::cuda() : strida::Device::cpu();
+}
+
+}  // namespace examples
