@@ -49,7 +49,12 @@ def torch_epoch(images: Any, labels: Any) -> Callable[[], None]:
     blocks = [
         layer
         for inputs, outputs in ((1, 32), (32, 64))
-        for layer in (nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(), nn.MaxPool2d(2))
+        for layer in (
+            nn.Conv2d(inputs, outputs, 3, padding=1, bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(),
+            nn.MaxPool2d(2),
+        )
     ]
     model = nn.Sequential(*blocks, nn.Flatten(), nn.Linear(64 * 7 * 7, 128), nn.ReLU(), nn.Linear(128, 10))
     optimiser = torch.optim.Adam(model.to(images.device).parameters(), train.LEARNING_RATE)
@@ -151,7 +156,11 @@ def main() -> None:
     if options.results:
         results.save(options.results)
     for name, row in results.rows.items():
-        print(f"{name:30}", *(f"{owner} {1e6 * seconds:9.1f} us" for owner, seconds in row.steady.items()), row.mismatch or "")
+        print(
+            f"{name:30}",
+            *(f"{owner} {1e6 * seconds:9.1f} us" for owner, seconds in row.steady.items()),
+            row.mismatch or "",
+        )
     for standing in standings(results):
         print("{:72} {:>8}  {:14} {}".format(*standing.cells()))
     sys.exit(any(row.mismatch for row in results.rows.values()))

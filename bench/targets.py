@@ -119,7 +119,9 @@ def _network(results: Results) -> Iterator[Standing]:
         return
     yield from _each(results, ["train_step"], "torch", speedup=1.5)
     if (row := results.rows.get("train_step")) and row.peak_bytes and row.peer_peak_bytes:
-        yield Standing("train_step: peak MB, against torch's", row.peak_bytes / 1e6, at_most=round(row.peer_peak_bytes / 1e6))
+        yield Standing(
+            "train_step: peak MB, against torch's", row.peak_bytes / 1e6, at_most=round(row.peer_peak_bytes / 1e6)
+        )
     convolutions = [name for name in results.rows if name.startswith("conv_")]
     yield from _misses_or_closest(_each(results, convolutions, "torch", at_most=1.1))
 

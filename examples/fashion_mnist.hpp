@@ -18,7 +18,8 @@ inline constexpr const char* fashion_mnist_folder = "/usr/share/datasets/fashion
 
 inline std::vector<std::uint8_t> read_gzipped(const std::string& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) throw std::runtime_error("there is no '" + path + "': install dataset-fashion-mnist, or name the files' folder");
+  if (!file)
+    throw std::runtime_error("there is no '" + path + "': install dataset-fashion-mnist, or name the files' folder");
   std::vector<std::uint8_t> contents;
   std::array<std::uint8_t, 1 << 16> chunk{};
   for (;;) {
@@ -56,7 +57,8 @@ struct Dataset {
 
 /// `part` is "train" or "t10k".
 inline Dataset load_fashion_mnist(const std::string& folder, const std::string& part) {
-  return {read_idx(folder + "/" + part + "-images-idx3-ubyte.gz", 3), read_idx(folder + "/" + part + "-labels-idx1-ubyte.gz", 1)};
+  return {read_idx(folder + "/" + part + "-images-idx3-ubyte.gz", 3),
+          read_idx(folder + "/" + part + "-labels-idx1-ubyte.gz", 1)};
 }
 
 }  // namespace examples

@@ -181,16 +181,6 @@ void run(const Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (std::ranges::any_of(arguments, [](const std::string& text) { return text == "--help" || text == "-h"; })) {
-      std::cout << usage;
-    } else {
-      run(parse_options(arguments));
-    }
-    return EXIT_SUCCESS;
-  } catch (const std::exception& error) {
-    std::cerr << "kmeans: " << error.what() << '\n';
-    return EXIT_FAILURE;
-  }
+  return examples::run_command("kmeans", usage, {argv + 1, argv + argc},
+                               [](const auto& arguments) { run(parse_options(arguments)); });
 }

@@ -36,6 +36,9 @@ if(STRIDA_BUILD_EXAMPLES)
   add_test(NAME kmeans COMMAND kmeans)
   set_tests_properties(kmeans PROPERTIES
     PASS_REGULAR_EXPRESSION "inertia: 1167859\\.384\nsizes: 179 120 89 178 163 370 181 199 164 154\n")
+  add_test(NAME train COMMAND train --epochs 1 --images 10000)
+  set_tests_properties(train PROPERTIES PASS_REGULAR_EXPRESSION "test accuracy [89][0-9]\\."
+                                        SKIP_REGULAR_EXPRESSION "install dataset-fashion-mnist")
 endif()
 
 add_subdirectory(cpu)
