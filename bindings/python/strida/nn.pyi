@@ -7,6 +7,12 @@ from strida._annotations import ArrayLike, ShapeLike
 from strida._core import Array
 
 # Everything below is written by bindings/python/tools/write_stubs.py.
+def conv(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, stride: ShapeLike = 1, padding: ShapeLike = 0, dilation: ShapeLike = 1, groups: SupportsIndex = 1, *, out: Array | None = None) -> Array:
+    """The cross-correlation of `x`, which is (batch, channels, ...) with 1, 2 or 3 spatial axes, with `weight`, which is (out channels, channels / groups, ...)."""
+def conv_grad_w(x: ArrayLike, gy: ArrayLike, w_shape: ShapeLike, stride: ShapeLike = 1, padding: ShapeLike = 0, dilation: ShapeLike = 1, groups: SupportsIndex = 1, *, out: Array | None = None) -> Array:
+    """The gradient of `conv` by its weight, of shape `w_shape`, given the gradient `gy` of its result."""
+def conv_transpose(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, stride: ShapeLike = 1, padding: ShapeLike = 0, dilation: ShapeLike = 1, groups: SupportsIndex = 1, out_size: ShapeLike | None = None, *, output_padding: ShapeLike = 0, out: Array | None = None) -> Array:
+    """The adjoint of `conv`, with `weight` as (channels, out channels / groups, ...), where `out_size` or `output_padding` picks among the sizes that `conv` would turn into that of `x`."""
 def elu(input: ArrayLike, alpha: float = 1.0) -> Array:
     """`input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere."""
 def gelu(input: ArrayLike, approximate: str = 'none') -> Array:
