@@ -1,5 +1,5 @@
 // Scans on the CPU. Each runs from its first element to its last, as NumPy's do, and threads share the independent
-// ones, so the bits are NumPy's at any thread count.
+// ones, so the bits are the same at any thread count.
 #include "cpu/scanning.hpp"
 
 #include <algorithm>
@@ -94,11 +94,18 @@ ScanKernels make_scan_kernels() {
 
 std::int64_t bytes_of(DType dtype) { return static_cast<std::int64_t>(itemsize(dtype)); }
 
+/// A running sum in float32 would stop growing at 2^24 times its terms.
+DType dtype_of_totals(const Scan& scan) {
+  if (scan.operation == Running::Add && (is_floating(scan.dtype) || is_complex(scan.dtype)))
+    return promote_types(scan.dtype, float64);
+  return is_half(scan.dtype) ? float32 : scan.dtype;
+}
+
 /// Cuts a scan into tasks: several whole slabs if they are small, and otherwise a strip of one slab's columns.
 class Scanner {
  public:
   Scanner(const Scan& scan, int threads)
-      : scan_(scan), totals_(is_half(scan.dtype) ? float32 : scan.dtype), capacity_(piece_bytes / bytes_of(totals_)) {
+      : scan_(scan), totals_(dtype_of_totals(scan)), capacity_(piece_bytes / bytes_of(totals_)) {
     static const ScanKernels table = make_scan_kernels();
     kernel_ = table[scan.operation][totals_];
     // Strips under a kibibyte would have threads fetch each other's cache lines.
@@ -116,7 +123,7 @@ class Scanner {
     const std::int64_t column = task % strips_ * width_;
     const std::int64_t slabs = std::min(slabs_, scan_.outer - slab);
     const std::int64_t width = std::min(width_, scan_.inner - column);
-    // For the totals of half types. While one is filled, the other holds the row before.
+    // For totals that are wider than the result. While one is filled, the other holds the row before.
     alignas(64) std::array<std::array<std::byte, piece_bytes>, 2> buffers;
     const std::byte* before = nullptr;
     for (std::int64_t row = 0, turn = 0; row < scan_.length; row += capacity_ / width, ++turn) {

@@ -140,7 +140,7 @@ def test_rounding_repeats(device, shape):
         with setting(strida.num_threads, strida.set_num_threads, threads):
             assert_equal(strida.cumsum(array, 1), first)
     if device == "cpu":
-        assert_equal(first, np.cumsum(x, 1))
+        assert_equal(first, np.cumsum(x, 1, dtype="float64").astype(x.dtype))
 
 
 def test_result_keeps_the_order_in_memory(device):
@@ -186,3 +186,9 @@ def test_running_logaddexp(device):
     x[0, :5], x[1, 2000:2002], x[2, 2500] = -np.inf, np.inf, np.nan
     for axis in (0, 1):
         check(f"xp.logaddexp.accumulate(x, {axis})", {"x": x}, compare=functools.partial(assert_close, epsilons=64))
+
+
+def test_a_float32_running_sum_keeps_growing(device):
+    terms = strida.ones(100_000, "float32")
+    terms[0] = 2**24
+    assert abs(strida.cumsum(terms)[-1] - (2**24 + 99_999)) <= 64

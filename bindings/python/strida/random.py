@@ -15,7 +15,7 @@ import numbers
 from typing import TYPE_CHECKING, Any
 
 from strida._core import maximum, minimum
-from strida._generator import Generator
+from strida._generator import Generator as Generator
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
