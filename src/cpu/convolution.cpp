@@ -73,9 +73,7 @@ class Convolver {
         rows_(shape_.image_channels * taps_),
         positions_(shape_.volume(&ConvolutionAxis::output)),
         channel_size_(shape_.volume(&ConvolutionAxis::image)),
-        is_pointwise_(std::ranges::all_of(
-            shape_.axes,
-            [](const ConvolutionAxis& axis) { return axis.window == 1 && axis.stride == 1 && axis.padding == 0; })),
+        is_pointwise_(shape_.is_pointwise()),
         row_pieces_(rows_, max_tile_rows) {
     if (const std::int64_t limit = std::numeric_limits<std::int32_t>::max();
         std::max({rows_, positions_, shape_.output_channels}) > limit) {

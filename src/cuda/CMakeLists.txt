@@ -23,6 +23,7 @@ target_sources(strida_objects PRIVATE
   source_loops.cpp
   source_transpose.cpp
   transfer.cpp
+  weight_gradient.cpp
 )
 
 include(prelude/embed.cmake)

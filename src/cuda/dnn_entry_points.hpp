@@ -35,7 +35,6 @@ namespace strida::cuda {
   CONSTANT(note_tensor_core, CUDNN_NUMERICAL_NOTE_TENSOR_CORE, 0)                                                     \
   CONSTANT(note_narrows_inputs, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, 1)                                          \
   CONSTANT(note_narrows_sums, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, 2)                                    \
-  CONSTANT(note_fourier, CUDNN_NUMERICAL_NOTE_FFT, 3)                                                                 \
   CONSTANT(note_nondeterministic, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC, 4)                                           \
   CONSTANT(type_handle, CUDNN_TYPE_HANDLE, 0)                                                                         \
   CONSTANT(type_data_type, CUDNN_TYPE_DATA_TYPE, 1)                                                                   \

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -179,24 +178,39 @@ class Graph {
   Descriptor graph_{kind_graph};
 };
 
-bool is_faithful(const Descriptor& configuration, const DnnProblem& problem) {
-  const Descriptor engine(kind_engine);
-  Handle handle = engine.handle();
-  configuration.get(configuration_engine, type_descriptor, 1, static_cast<void*>(&handle));
-  std::array<int, 32> notes{};
-  const std::size_t count = std::min(engine.get(engine_notes, type_note, notes.size(), notes.data()), notes.size());
-  return std::ranges::none_of(std::span(notes).first(count), [&](int note) {
-    // Tensor cores read float32 as TF32.
-    if (note == note_tensor_core) return problem.shape.dtype == float32 && !problem.allows_tf32;
-    return note == note_nondeterministic || note == note_narrows_inputs || note == note_narrows_sums;
-  });
-}
+/// What cuDNN says of an engine's arithmetic.
+class Notes {
+ public:
+  explicit Notes(const Descriptor& configuration) {
+    const Descriptor engine(kind_engine);
+    Handle handle = engine.handle();
+    configuration.get(configuration_engine, type_descriptor, 1, static_cast<void*>(&handle));
+    notes_.resize(std::min(engine.get(engine_notes, type_note, notes_.size(), notes_.data()), notes_.size()));
+  }
 
-/// Enough for the fast engines, which copy the arrays into another order, and too little for those that store every
-/// patch or transform.
+  bool is_repeatable() const { return !has(note_nondeterministic); }
+  bool keeps_precision(const DnnProblem& problem) const {
+    // Tensor cores read float32 as TF32.
+    if (has(note_tensor_core) && problem.shape.dtype == float32 && !problem.allows_tf32) return false;
+    return !has(note_narrows_inputs) && !has(note_narrows_sums);
+  }
+
+ private:
+  bool has(int note) const { return std::ranges::find(notes_, note) != notes_.end(); }
+
+  std::vector<int> notes_ = std::vector<int>(32);
+};
+
+/// Room for engines that copy the arrays into another order. Those that transform them take several times more, and
+/// are worth it only when there is much arithmetic to save.
 std::size_t modest_workspace(const ConvolutionShape& shape) {
-  std::size_t bytes = 16 << 20;
-  for (const Shape& one : tensor_shapes(shape)) bytes += 2 * element_count(one) * itemsize(shape.dtype);
+  constexpr double products_per_byte = 32;
+  constexpr double most_for_transforms = 1 << 30;
+  const std::array<Shape, 3> shapes = tensor_shapes(shape);
+  const double products = static_cast<double>(element_count(shapes[2])) *
+                          static_cast<double>(shape.image_channels * shape.volume(&ConvolutionAxis::window));
+  auto bytes = static_cast<std::size_t>((16 << 20) + std::min(products / products_per_byte, most_for_transforms));
+  for (const Shape& one : shapes) bytes += 2 * element_count(one) * itemsize(shape.dtype);
   return bytes;
 }
 
@@ -222,11 +236,15 @@ std::optional<DnnPlan> DnnPlan::find(Handle handle, const DnnProblem& problem,
   std::multimap<std::int64_t, DnnPlan> greedy;
   for (const int mode : {mode_instant, mode_fallback}) {
     for (Descriptor& configuration : graph->configurations(mode)) {
-      if (!is_faithful(configuration, problem)) continue;
+      const Notes notes(configuration);
+      if (!notes.keeps_precision(problem)) continue;
+      // No stand-in matches tensor cores, which a later engine may use.
+      if (!notes.is_repeatable() && (!problem.has_stand_in || problem.allows_tf32)) continue;
       Descriptor descriptor(kind_plan);
       descriptor.set(plan_handle, type_handle, handle);
       descriptor.set(plan_configuration, configuration);
       if (!descriptor.try_to_finalize()) continue;
+      if (!notes.is_repeatable()) return std::nullopt;
       std::int64_t bytes = 0;
       descriptor.get(plan_workspace, type_int64, 1, &bytes);
       DnnPlan plan(std::make_shared<const Parts>(Parts{graph, std::move(configuration), std::move(descriptor)}),

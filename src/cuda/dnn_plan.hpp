@@ -22,6 +22,8 @@ struct DnnProblem {
   /// Whether the result is added to what is there.
   bool adds = false;
   bool allows_tf32 = false;
+  /// Whether another kernel is to do the work, rather than a slower engine, if the fastest is not repeatable.
+  bool has_stand_in = false;
 
   auto operator<=>(const DnnProblem&) const = default;
 };

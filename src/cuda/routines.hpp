@@ -8,7 +8,7 @@ namespace strida::cuda {
 
 class Blas;
 
-Convolutions& make_convolutions(Context& context);
+Convolutions& make_convolutions(Context& context, Blas& blas);
 Distances& make_distances(Context& context);
 Indexing& make_indexing(Context& context);
 LinearAlgebra& make_linear_algebra(Context& context, Blas& blas);

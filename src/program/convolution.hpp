@@ -4,6 +4,7 @@
 // two. For the image and the weight, that is the gradient, with the output's gradient in the place of the output.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -43,6 +44,11 @@ struct ConvolutionShape {
   /// The product over the spatial axes of one of their lengths.
   std::int64_t volume(std::int64_t ConvolutionAxis::* length) const {
     return axes[0].*length * axes[1].*length * axes[2].*length;
+  }
+  /// Whether each position of the output reads only the same position of the image.
+  bool is_pointwise() const {
+    return std::ranges::all_of(
+        axes, [](const ConvolutionAxis& axis) { return axis.window == 1 && axis.stride == 1 && axis.padding == 0; });
   }
   auto operator<=>(const ConvolutionShape&) const = default;
 };

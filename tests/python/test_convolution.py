@@ -118,6 +118,12 @@ LARGER = [
     Case((3, 6, 70, 70), (12, 1, 5, 5), stride=(1, 2), padding=2, groups=6),
     Case((2, 14, 9, 10, 11), (6, 14, 3, 3, 3), padding=1),
 ]
+# On a GPU these reach both tiles of Strida's own kernel for the weight's gradient, with ragged edges.
+LARGER += [
+    Case((5, 3, 61, 59), (70, 3, 7, 7), stride=2, padding=3),
+    Case((9, 70, 27, 29), (67, 70, 3, 3), stride=2, padding=1),
+    Case((3, 5, 9, 12, 11), (40, 5, 3, 2, 3), stride=(2, 1, 2), padding=1, dilation=(1, 2, 1)),
+]
 FEW = [GRID[15], GRID[20], GRID[31], GRID[37], UNEVEN[1]]
 
 
@@ -149,7 +155,7 @@ def test_matches_the_definition(device, case, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
-@pytest.mark.parametrize("case", GRID[::3] + UNEVEN + LARGER[:4] + LARGER[-3:], ids=str)
+@pytest.mark.parametrize("case", GRID[::3] + UNEVEN + LARGER[:4] + LARGER[6:], ids=str)
 def test_half_types_are_summed_in_float32(device, case, dtype):
     check(case, dtype)
 

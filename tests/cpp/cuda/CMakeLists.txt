@@ -14,6 +14,7 @@ add_executable(strida_cuda_runtime_tests
   scanning_test.cpp
   random_test.cpp
   sorting_test.cpp
+  weight_gradient_test.cpp
 )
 target_include_directories(strida_cuda_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(strida_cuda_runtime_tests PRIVATE -O1 -ffp-contract=off)
