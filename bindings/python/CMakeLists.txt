@@ -24,6 +24,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/exchange.cpp
   src/inspection.cpp
   src/interpreter.cpp
+  src/layers.cpp
   src/linalg.cpp
   src/manipulation.cpp
   src/mathematics.cpp

@@ -22,6 +22,7 @@ set(kernel_sources
   kernels/special.cpp
   kernels/sums.cpp
   kernels/word_loops.cpp
+  pooling.cpp
 )
 target_sources(strida_objects PRIVATE
   ${kernel_sources}

@@ -90,8 +90,8 @@ class CpuBackend final : public Backend {
 
   Allocator& allocator_ = allocator();
   const KernelTable& kernels_ = kernels();
-  const Routines routines_ = {make_distances(), make_indexing(), make_linear_algebra(),
-                              make_scanning(),  make_sorting(),  make_convolutions()};
+  const Routines routines_ = {make_distances(), make_indexing(),     make_linear_algebra(), make_scanning(),
+                              make_sorting(),   make_convolutions(), make_pooling()};
 };
 
 }  // namespace

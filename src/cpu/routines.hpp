@@ -9,6 +9,7 @@ Convolutions& make_convolutions();
 Distances& make_distances();
 Indexing& make_indexing();
 LinearAlgebra& make_linear_algebra();
+Pooling& make_pooling();
 Scanning& make_scanning();
 Sorting& make_sorting();
 

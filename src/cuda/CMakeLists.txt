@@ -15,6 +15,7 @@ target_sources(strida_objects PRIVATE
   linear_algebra.cpp
   memory_pool.cpp
   parameters.cpp
+  pooling.cpp
   scanning.cpp
   schedule.cpp
   solver_entry_points.cpp

@@ -215,7 +215,8 @@ class Gpu final : public Backend, public Context {
   std::mutex handwritten_mutex_;
   std::unordered_map<std::string, Function> handwritten_;
   const Routines routines_ = {make_distances(*this), make_indexing(*this), make_linear_algebra(*this, blas_),
-                              make_scanning(*this),  make_sorting(*this),  make_convolutions(*this, blas_)};
+                              make_scanning(*this),  make_sorting(*this),  make_convolutions(*this, blas_),
+                              make_pooling(*this)};
   /// Last, since it may use the rest as it starts.
   Launcher launcher_;
 };

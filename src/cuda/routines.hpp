@@ -12,6 +12,7 @@ Convolutions& make_convolutions(Context& context, Blas& blas);
 Distances& make_distances(Context& context);
 Indexing& make_indexing(Context& context);
 LinearAlgebra& make_linear_algebra(Context& context, Blas& blas);
+Pooling& make_pooling(Context& context);
 Scanning& make_scanning(Context& context);
 Sorting& make_sorting(Context& context);
 

@@ -10,11 +10,13 @@ target_sources(strida_objects PRIVATE
   conversion.cpp
   convolution.cpp
   creation.cpp
+  cross_entropy.cpp
   diagonals.cpp
   differences.cpp
   distance.cpp
   editing.cpp
   draws.cpp
+  dropout.cpp
   einsum.cpp
   elementwise.cpp
   factorisations.cpp
@@ -34,11 +36,13 @@ target_sources(strida_objects PRIVATE
   masked.cpp
   nan_reductions.cpp
   nn.cpp
+  normalization.cpp
   number_text.cpp
   padding.cpp
   pair_sums.cpp
   positions.cpp
   polynomials.cpp
+  pooling.cpp
   products.cpp
   promotion.cpp
   random.cpp
@@ -69,4 +73,5 @@ target_sources(strida_objects PRIVATE
   ufunc_methods.cpp
   views.cpp
   weights.cpp
+  windows.cpp
 )

@@ -9,6 +9,7 @@ class Convolutions;
 class Distances;
 class Indexing;
 class LinearAlgebra;
+class Pooling;
 class Scanning;
 class Sorting;
 
@@ -19,6 +20,7 @@ struct Routines {
   Scanning& scanning;
   Sorting& sorting;
   Convolutions& convolutions;
+  Pooling& pooling;
 };
 
 }  // namespace strida

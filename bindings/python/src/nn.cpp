@@ -1,10 +1,9 @@
 // The activation functions, which `strida.nn` exports.
 #include "strida/nn.hpp"
 
-#include <algorithm>
-
 #include "define.hpp"
 #include "parts.hpp"
+#include "words.hpp"
 
 namespace strida::python {
 namespace {
@@ -28,21 +27,12 @@ void define_rectifier(nb::module_& module, const char* name, const char* doc) {
       nb::kw_only(), "cutoff"_a = 0.0);
 }
 
-/// The enumerator at the position of `word` among `words`.
-template <class Choice>
-Choice choose(const char* name, const std::string& word, const std::array<std::string, 3>& words) {
-  const auto* found = std::ranges::find(words, word);
-  if (found == words.end()) {
-    fail<ValueError>(name, "expected '" + words[0] + "', '" + words[1] + "' or '" + words[2] + "', got '" + word + "'");
-  }
-  return static_cast<Choice>(found - words.begin());
-}
-
 }  // namespace
 
 void bind_nn(nb::module_& parent) {
   nb::module_ module = parent.def_submodule("_nn");
   bind_convolution(module);
+  bind_layers(module);
   define_rectifier<nn::relu>(module, "relu", "`max(input, cutoff)`, in the dtype of `input`.");
   define_rectifier<nn::relu6>(module, "relu6", "`min(max(input, cutoff), 6)`, in the dtype of `input`.");
   define_plain<nn::selu>(module, "selu",

@@ -11,6 +11,7 @@ add_executable(strida_cuda_runtime_tests
   kernel_cache_test.cpp
   matrices_test.cpp
   memory_test.cpp
+  pooling_test.cpp
   scanning_test.cpp
   random_test.cpp
   sorting_test.cpp
