@@ -85,7 +85,8 @@ Array by_divisor(const Terms& t) { return -t.g * round((t.a() - t.y()) / t.b());
 
 // Dividing twice stays in range where the squared length would not.
 Array over_squared_length(const Terms& t, const Array& side) {
-  const Array length = hypot(t.a(), t.b());
+  const Array size = hypot(t.a(), t.b());
+  const Array length = where(size == 0, 1, size);
   return t.g * (side / length / length);
 }
 

@@ -22,6 +22,8 @@ target_sources(strida_objects PRIVATE
   factorisations.cpp
   formulas.cpp
   gathering.cpp
+  gradients/activations.cpp
+  gradients/formulas.cpp
   grids.cpp
   histograms.cpp
   indexing.cpp

@@ -3,6 +3,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/pair_sums.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
@@ -29,7 +30,7 @@ Array cosine_from_sums(const Array& products, const Array& u_squares, const Arra
 
 /// The maximum less the minimum is the absolute difference, whose sum does not cancel for close vectors.
 Array jaccard_from_sums(const Array& differences, const Array& maxima) {
-  return where(differences == 0, 0, differences / maxima);
+  return where(differences == 0, 0, differences / where(differences == 0, 1, maxima));
 }
 
 /// Reduces in `along.dtype`. The operands have one rank, and one length along the reduced axis.
@@ -43,7 +44,7 @@ Array measure(std::string_view name, Metric metric, const Array& u, const Array&
     case Metric::Cityblock:
       return sum(abs(a - b), along);
     case Metric::Euclidean:
-      return sqrt(sum(square(a - b), along));
+      return gradients::root(sum(square(a - b), along));
     case Metric::Sqeuclidean:
       return sum(square(a - b), along);
     case Metric::Cosine:

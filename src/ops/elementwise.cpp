@@ -6,6 +6,7 @@
 
 #include "ops/bodies.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/promotion.hpp"
 #include "ops/ufunc.hpp"
 #include "strida/conversion.hpp"
@@ -197,9 +198,19 @@ Array limited(const Call& call, const Operand& x, const Operand& bound) {
   return Limit({call.name, operands, operands, call.dtype, call.shape, call.device});
 }
 
-Array raised(const Call& call) { return limited<or_on_bool<Maximum>, -1>(call, call.given[0], call.given[1]); }
-Array lowered(const Call& call) { return limited<and_on_bool<Minimum>, 1>(call, call.given[0], call.given[1]); }
-Array clipped(const Call& call) { return limited<and_on_bool<Minimum>, 1>(call, raised(call), call.given[2]); }
+Array at_least(const Call& call) { return limited<or_on_bool<Maximum>, -1>(call, call.given[0], call.given[1]); }
+Array at_most(const Call& call) { return limited<and_on_bool<Minimum>, 1>(call, call.given[0], call.given[1]); }
+Array between(const Call& call) { return limited<and_on_bool<Minimum>, 1>(call, at_least(call), call.given[2]); }
+
+template <Body Limits, bool HasMin>
+Array clip_by(const Call& call) {
+  tracing::Step step("clip", call.given);
+  return gradients::record_clip(step, Limits(call), call.given, HasMin);
+}
+
+constexpr Body raised = clip_by<at_least, true>;
+constexpr Body lowered = clip_by<at_most, false>;
+constexpr Body clipped = clip_by<between, true>;
 
 namespace rows {
 #define STRIDA_UFUNC(name, arity, promotion, body, doc) \

@@ -4,6 +4,8 @@
 #include <numbers>
 
 #include "ops/bodies.hpp"
+#include "ops/gradients/formulas.hpp"
+#include "ops/gradients/recording.hpp"
 #include "strida/operators.hpp"
 
 namespace strida::ops {
@@ -22,7 +24,10 @@ constexpr DType unsigned_dtype(DType dtype) {
 /// `abs(x - y)`, but zero between equal infinities.
 Array distance(const Array& x, const Array& y) { return where(x == y, 0, abs(x - y)); }
 
-Array sine_over_angle(const Array& angle) { return where(angle == 0, 1, sin(angle) / angle); }
+Array sine_over_angle(const Array& angle) {
+  return gradients::with_slope(
+      "sinc", angle, [](const Array& x) { return where(x == 0, 1, sin(x) / x); }, gradients::sinc_slope);
+}
 
 /// The neighbour of `x` in the half type `dtype`, on the side of `nudged`, which is its neighbour in float32.
 Array next_half(const Array& x, const Array& nudged, DType dtype) {
@@ -90,7 +95,9 @@ Array formulas::rad2deg(const Call& call) {
 }
 
 Array formulas::divide_no_nan(const Call& call) {
-  return by_formula < F | C > (call, [](const Array& x, const Array& y) { return where(y == 0, 0, x / y); });
+  // Dividing by zero, even unseen, would make the gradient NaN.
+  return by_formula<(F | C)>(call,
+                             [](const Array& x, const Array& y) { return where(y == 0, 0, x / where(y == 0, 1, y)); });
 }
 
 Array formulas::fabs(const Call& call) {
@@ -142,12 +149,17 @@ Array formulas::ldexp(const Call& call) {
 }
 
 Array formulas::logaddexp(const Call& call) {
-  return by_formula(call, [](const Array& x, const Array& y) { return maximum(x, y) + log1p(exp(-distance(x, y))); });
+  return by_formula(call, [](const Array& x, const Array& y) {
+    return gradients::differentiated_as("logaddexp", maximum(x, y) + log1p(exp(-distance(x, y))),
+                                        [&] { return gradients::logaddexp_model(x, y, 1); });
+  });
 }
 
 Array formulas::logaddexp2(const Call& call) {
   return by_formula(call, [](const Array& x, const Array& y) {
-    return maximum(x, y) + where(x == y, 1, std::numbers::log2e * log1p(exp2(-abs(x - y))));
+    const Array value = maximum(x, y) + where(x == y, 1, std::numbers::log2e * log1p(exp2(-abs(x - y))));
+    return gradients::differentiated_as("logaddexp2", value,
+                                        [&] { return gradients::logaddexp_model(x, y, std::numbers::ln2); });
   });
 }
 
@@ -176,7 +188,7 @@ Array formulas::relative_error(const Call& call) {
     const Array overflows = isinf(abs(x) + abs(y));
     const Array a = where(overflows, x * 0.5, x);
     const Array b = where(overflows, y * 0.5, y);
-    return where(a == b, 0, abs(a - b) / (abs(a) + abs(b)));
+    return where(a == b, 0, abs(a - b) / where(a == b, 1, abs(a) + abs(b)));
   });
 }
 

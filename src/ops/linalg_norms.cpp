@@ -6,6 +6,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/factorisations.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "strida/creation.hpp"
 #include "strida/linalg.hpp"
 #include "strida/operators.hpp"
@@ -90,8 +91,8 @@ Array vector_norm(const Array& x, const VectorNormOptions& options) try {
   if (std::isinf(power)) return as_norm_of(x, extreme(abs(values), power, {options.axis, options.keepdims}));
   if (power == 0) return as_norm_of(x, sum(values != 0, along));
   if (power == 1) return as_norm_of(x, sum(abs(values), along));
-  if (power == 2) return as_norm_of(x, sqrt(sum(squared_sizes(values), along)));
-  return as_norm_of(x, pow(sum(pow(abs(values), power), along), 1 / power));
+  if (power == 2) return as_norm_of(x, gradients::root(sum(squared_sizes(values), along)));
+  return as_norm_of(x, gradients::power_of_size(sum(gradients::power_of_size(abs(values), power), along), 1 / power));
 } catch (...) {
   rethrow_as("vector_norm");
 }

@@ -8,6 +8,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/masking.hpp"
 #include "strida/conversion.hpp"
 #include "strida/creation.hpp"
@@ -121,7 +122,7 @@ Array spread(std::string_view name, const Array& x, const VarianceOptions& optio
   const Array squares = sum(squared_modulus(deviations), {.axis = options.axis, .keepdims = options.keepdims});
   const Array divisor = count(x, sample.where, options.axis, options.keepdims, working) - options.correction;
   const Array variance = squares / where(divisor > 0, divisor, shortage == Shortage::IsNan ? not_a_number : 0.0);
-  return as(root == Root::Yes ? sqrt(variance) : variance, dtype);
+  return as(root == Root::Yes ? gradients::root(variance) : variance, dtype);
 } catch (...) {
   rethrow_as(name);
 }

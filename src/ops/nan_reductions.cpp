@@ -8,6 +8,7 @@
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/masking.hpp"
 #include "strida/control.hpp"
 #include "strida/conversion.hpp"
@@ -48,7 +49,7 @@ Array spread(std::string_view name, const Array& x, const VarianceOptions& optio
   const Array squares = sum(squared_modulus(deviations), {.axis = options.axis, .keepdims = options.keepdims});
   const Array divisor = count_numbers(x, options.axis, options.keepdims, working) - options.correction;
   const Array variance = where(divisor > 0, squares / divisor, not_a_number);
-  return as(take_root ? sqrt(variance) : variance, dtype);
+  return as(take_root ? gradients::root(variance) : variance, dtype);
 } catch (...) {
   rethrow_as(name);
 }

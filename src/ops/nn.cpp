@@ -6,6 +6,8 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/activations.hpp"
+#include "ops/gradients/recording.hpp"
 #include "strida/conversion.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
@@ -25,6 +27,12 @@ Array activate(std::string_view name, const Array& x, Formula formula) try {
   return convert(name, formula(convert(name, x, accumulator(dtype))), dtype);
 } catch (...) {
   rethrow_as(name);
+}
+
+/// The same, for a function whose derivative is `slope`.
+template <class Formula, class Slope>
+Array activate(std::string_view name, const Array& x, Formula formula, Slope slope) {
+  return activate(name, x, [&](const Array& value) { return gradients::with_slope(name, value, formula, slope); });
 }
 
 Array logistic(const Array& x) {
@@ -47,45 +55,62 @@ Array below_peak(const Array& x, const Axes& axes) {
 
 Array relu(const Array& x, const ReluOptions& options) {
   check_real("relu", x.dtype());
-  if (options.cutoff != 0) return maximum(x, options.cutoff);
-  return maximum(x, false);  // Unlike 0, `false` promotes no dtype.
+  tracing::Step step("relu", {x});
+  // Unlike 0, `false` promotes no dtype.
+  const Array y = options.cutoff != 0 ? maximum(x, options.cutoff) : maximum(x, false);
+  return gradients::record_rectifier(step, y, options.cutoff);
 }
 
 Array relu6(const Array& x, const ReluOptions& options) {
   check_real("relu6", x.dtype());
-  if (options.cutoff != 0) return clip(x, options.cutoff, 6);
-  return x.dtype() == bool_ ? copy(x) : clip(x, 0, 6);
+  if (options.cutoff == 0 && x.dtype() == bool_) return copy(x);
+  tracing::Step step("relu6", {x});
+  const Array y = options.cutoff != 0 ? clip(x, options.cutoff, 6) : clip(x, 0, 6);
+  return gradients::record_rectifier(step, y, options.cutoff, 6);
 }
 
 Array leaky_relu(const Array& x, const LeakyReluOptions& options) {
-  return activate("leaky_relu", x, [&](const Array& value) {
+  const auto formula = [&](const Array& value) {
     // A slope of zero times an infinity would be NaN.
     return options.negative_slope == 0 ? relu(value) : where(value > 0, value, options.negative_slope * value);
-  });
+  };
+  return activate("leaky_relu", x, formula,
+                  [options](const Array& value) { return gradients::leaky_relu_slope(value, options.negative_slope); });
 }
 
 Array elu(const Array& x, const EluOptions& options) {
-  return activate("elu", x, [&](const Array& value) { return where(value > 0, value, options.alpha * expm1(value)); });
+  return activate(
+      "elu", x, [&](const Array& value) { return where(value > 0, value, options.alpha * expm1(value)); },
+      [options](const Array& value) { return gradients::elu_slope(value, value >= 0, options.alpha); });
 }
 
 Array selu(const Array& x) {
   static constexpr double scale = 1.0507009873554805;
   static constexpr double alpha = 1.6732632423543773;
-  return activate("selu", x, [](const Array& value) { return scale * elu(value, {.alpha = alpha}); });
+  return activate(
+      "selu", x, [](const Array& value) { return scale * elu(value, {.alpha = alpha}); },
+      [](const Array& value) { return scale * gradients::elu_slope(value, value > 0, alpha); });
 }
 
-Array sigmoid(const Array& x) { return activate("sigmoid", x, logistic); }
+Array sigmoid(const Array& x) {
+  return activate("sigmoid", x, [](const Array& value) {
+    tracing::Step step("sigmoid", {value});
+    return gradients::record_sigmoid(step, logistic(value));
+  });
+}
 
 Array logsigmoid(const Array& x) {
-  return activate("logsigmoid", x, [](const Array& value) { return minimum(value, 0) - softplus_excess(value); });
+  return activate(
+      "logsigmoid", x, [](const Array& value) { return minimum(value, 0) - softplus_excess(value); },
+      gradients::logsigmoid_slope);
 }
 
 Array silu(const Array& x) {
-  return activate("silu", x, [](const Array& value) { return gated(value, logistic(value)); });
+  return activate("silu", x, [](const Array& value) { return gated(value, logistic(value)); }, gradients::silu_slope);
 }
 
 Array gelu(const Array& x, const GeluOptions& options) {
-  return activate("gelu", x, [&](const Array& value) {
+  const auto formula = [&](const Array& value) {
     switch (options.approximate) {
       case GeluApproximation::None:
         return gated(value, special::ndtr(value));
@@ -98,29 +123,35 @@ Array gelu(const Array& x, const GeluOptions& options) {
         return gated(value, logistic(1.702 * value));
     }
     fail<ValueError>("gelu: {} is not an approximation", static_cast<int>(options.approximate));
-  });
+  };
+  return activate("gelu", x, formula,
+                  [options](const Array& value) { return gradients::gelu_slope(value, options.approximate); });
 }
 
 Array softplus(const Array& x, const SoftplusOptions& options) {
   if (options.beta == 0) fail<ValueError>("softplus: beta must not be 0");
-  return activate("softplus", x, [&](const Array& value) {
+  const auto formula = [&](const Array& value) {
     const Array scaled = options.beta * value;
     return where(scaled > options.threshold, value, (maximum(scaled, 0) + softplus_excess(scaled)) / options.beta);
-  });
+  };
+  return activate("softplus", x, formula,
+                  [options](const Array& value) { return gradients::softplus_slope(value, options); });
 }
 
 Array softsign(const Array& x) {
-  return activate("softsign", x,
-                  [](const Array& value) { return where(isinf(value), sign(value), value / (1 + abs(value))); });
+  return activate(
+      "softsign", x, [](const Array& value) { return where(isinf(value), sign(value), value / (1 + abs(value))); },
+      gradients::softsign_slope);
 }
 
 Array mish(const Array& x) {
-  return activate("mish", x, [](const Array& value) {
+  const auto formula = [](const Array& value) {
     // tanh(log(1 + e)) is n / (n + 2) for n = e * (e + 2), and rounds to one from 20 on, even in float64.
     const Array growth = exp(minimum(value, 20));
     const Array numerator = growth * (growth + 2);
     return gated(value, numerator / (numerator + 2));
-  });
+  };
+  return activate("mish", x, formula, gradients::mish_slope);
 }
 
 Array hardtanh(const Array& x, const HardtanhOptions& options) {
@@ -143,12 +174,13 @@ Array scaled_tanh(const Array& x, const ScaledTanhOptions& options) {
 }
 
 Array rational_tanh(const Array& x) {
-  return activate("rational_tanh", x, [](const Array& value) {
+  const auto formula = [](const Array& value) {
     // `1 - 1 / (1 + excess)`, without the cancellation near zero. Beyond the bound it rounds to one, even in float64.
     const Array size = minimum(abs(value) * (2.0 / 3), 1e5);
     const Array excess = size + square(size) * (1 + 1.41645 * square(size));
     return copysign(1.7159 * (excess / (1 + excess)), value);
-  });
+  };
+  return activate("rational_tanh", x, formula, gradients::rational_tanh_slope);
 }
 
 Array rectified_tanh(const Array& x) {
@@ -157,15 +189,18 @@ Array rectified_tanh(const Array& x) {
 
 Array softmax(const Array& x, const SoftmaxOptions& options) {
   return activate("softmax", x, [&](const Array& value) {
+    tracing::Step step("softmax", {value});
     const Array weights = exp(below_peak(value, options.axis));
-    return weights / sum(weights, {.axis = options.axis, .keepdims = true});
+    return gradients::record_softmax(step, weights / sum(weights, {.axis = options.axis, .keepdims = true}), options);
   });
 }
 
 Array log_softmax(const Array& x, const SoftmaxOptions& options) {
   return activate("log_softmax", x, [&](const Array& value) {
+    tracing::Step step("log_softmax", {value});
     const Array shifted = below_peak(value, options.axis);
-    return shifted - log(sum(exp(shifted), {.axis = options.axis, .keepdims = true}));
+    const Array total = sum(exp(shifted), {.axis = options.axis, .keepdims = true});
+    return gradients::record_log_softmax(step, shifted - log(total), options);
   });
 }
 
@@ -175,7 +210,8 @@ Array poisson_nll_loss(const Array& input, const Array& target, const PoissonLos
     const Array counts = convert(name, target, value.dtype());
     Array loss = options.log_input ? exp(value) - counts * value : value - counts * log(value + options.eps);
     if (options.full) {
-      loss = loss + where(counts > 1, counts * log(counts) - counts + 0.5 * log(2 * std::numbers::pi * counts), 0);
+      const Array many = maximum(counts, 1);  // A logarithm of zero would make the gradient NaN.
+      loss = loss + where(counts > 1, many * log(many) - many + 0.5 * log(2 * std::numbers::pi * many), 0);
     }
     if (options.reduction == LossReduction::None) return loss;
     return options.reduction == LossReduction::Sum ? sum(loss) : mean(loss);

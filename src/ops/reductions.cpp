@@ -6,6 +6,7 @@
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/promotion.hpp"
 #include "strida/operators.hpp"
 
@@ -81,7 +82,7 @@ Array spread(std::string_view name, const Array& x, const VarianceOptions& optio
                                                     deviations(deferred_component(Primitive::Imag, x))
                                               : deviations(x);
   const Array variance = squares / std::max(reducer.count() - options.correction, 0.0);
-  return reducer.as(take_root ? sqrt(variance) : variance, dtype);
+  return reducer.as(take_root ? gradients::root(variance) : variance, dtype);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 #include "ops/bodies.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/formulas.hpp"
+#include "ops/gradients/recording.hpp"
 #include "strida/arranging.hpp"
 #include "strida/conversion.hpp"
 #include "strida/creation.hpp"
@@ -26,15 +28,21 @@ using std::numbers::sqrt2;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+template <class Formula>
+Array by_formula_with_slope(const Call& call, Formula formula, Array (*slope)(const Array&)) {
+  return by_formula(call, [&](const Array& x) { return gradients::with_slope(call.name, x, formula, slope); });
+}
+
 Array normal_quantile(const Call& call) {
   // Subtracting from zero, unlike negating, gives +0 at the median.
   return by_formula(call, [](const Array& x) { return 0 - sqrt2 * erfcinv(2 * x); });
 }
 
 Array log_normal_tail(const Call& call) {
-  return by_formula(call, [](const Array& x) {
+  const auto formula = [](const Array& x) {
     return where(x < 0, log(0.5 * erfcx(abs(x) * (sqrt2 / 2))) - 0.5 * x * x, log1p(-ndtr(-x)));
-  });
+  };
+  return by_formula_with_slope(call, formula, gradients::log_ndtr_slope);
 }
 
 Array log_gamma(const Call& call) {
@@ -46,18 +54,24 @@ Array log_logistic(const Call& call) { return by_formula(call, nn::logsigmoid); 
 
 Array log_odds(const Call& call) {
   // From a quarter on, `2 x - 1` is exact, and near a half the quotient would lose its distance from 1.
-  return by_formula(call, [](const Array& x) { return where(x < 0.25, log(x / (1 - x)), 2 * atanh(2 * x - 1)); });
+  return by_formula_with_slope(
+      call, [](const Array& x) { return where(x < 0.25, log(x / (1 - x)), 2 * atanh(2 * x - 1)); },
+      gradients::logit_slope);
 }
 
 template <Array (*logarithm)(Operand)>
 Array times(const Call& call) {
-  return by_formula < dtype_kinds::F | dtype_kinds::C > (call, [](const Array& x, const Array& y) {
-                                         return where((x == 0) & !isnan(y), 0, x * logarithm(y));
-                                       });
+  const auto formula = [&](const Array& x, const Array& y) {
+    return gradients::differentiated_as(call.name, where((x == 0) & !isnan(y), 0, x * logarithm(y)),
+                                        [&] { return gradients::times_logarithm_model(x, y, logarithm); });
+  };
+  return by_formula<(dtype_kinds::F | dtype_kinds::C)>(call, formula);
 }
 
 Array entropy_term(const Call& call) {
-  return by_formula(call, [](const Array& x) { return where(x < 0, -infinity, where(x == 0, 0, -x * log(x))); });
+  return by_formula_with_slope(
+      call, [](const Array& x) { return where(x < 0, -infinity, where(x == 0, 0, -x * log(x))); },
+      gradients::entr_slope);
 }
 
 Array power_of_ten(const Call& call) {
@@ -118,7 +132,11 @@ SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool
   };
 
   const auto [peak, leading, rest] = scaled_sum(exponents, factors, options.axis);
-  if (!factors && !is_complex(dtype) && !wants_sign) return {finish(peak + log1p((leading - 1) + rest), dtype), {}};
+  const auto logarithm = [&, &largest = peak](const Array& kept) {
+    const auto model = [&] { return gradients::logsumexp_model(exponents, factors, largest, options.axis); };
+    return finish(is_complex(dtype) ? kept : gradients::differentiated_as(name, kept, model), size_dtype);
+  };
+  if (!factors && !is_complex(dtype) && !wants_sign) return {logarithm(peak + log1p((leading - 1) + rest)), {}};
   const Array total = where(peak == -infinity, 0, leading + rest);
   const Array direction = sign(total);
   const Array correction = log1p(rest / leading);
@@ -126,8 +144,8 @@ SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool
       peak + where(abs(rest) < 0.5 * abs(leading),
                    log(abs(leading)) + (is_complex(dtype) ? deferred_component(Real, correction) : correction),
                    log(abs(total)));
-  if (wants_sign) return {finish(size, size_dtype), finish(direction, dtype)};
-  if (!is_complex(dtype)) return {finish(where(total < 0, std::numeric_limits<double>::quiet_NaN(), size), dtype), {}};
+  if (wants_sign) return {logarithm(size), finish(direction, dtype)};
+  if (!is_complex(dtype)) return {logarithm(where(total < 0, std::numeric_limits<double>::quiet_NaN(), size)), {}};
   const Array phase = deferred_component(Imag, log(total));
   return {finish(applied(MakeComplex, size, phase), dtype), {}};
 } catch (...) {

@@ -49,7 +49,7 @@ Array weighted_covariance(const Array& variables, const CovarianceOptions& optio
   }
   if (options.aweights) weights = weights * observation_weights("aweights", *options.aweights, variables);
   const Array total = sum(weights);
-  if (!total.item<bool>()) fail<ZeroDivisionError>("cov: the weights sum to zero");
+  if (total == 0) fail<ZeroDivisionError>("cov: the weights sum to zero");
   const Array lost =
       options.aweights ? sum(weights * asarray(*options.aweights, {.dtype = float64})) / total : ones_like(total);
   const Array centred = variables - sum(variables * weights, {.axis = 1, .keepdims = true}) / total;

@@ -5,6 +5,7 @@
 
 #include "ops/bodies.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/formulas.hpp"
 #include "ops/views.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
@@ -78,7 +79,7 @@ Array rms(const Array& x, const ReduceOptions& options) try {
   const Array squares = is_complex(x.dtype()) ? square(deferred_component(Primitive::Real, value)) +
                                                     square(deferred_component(Primitive::Imag, value))
                                               : square(value);
-  return convert("rms", sqrt(mean(squares, {.axis = options.axis, .keepdims = options.keepdims})),
+  return convert("rms", gradients::root(mean(squares, {.axis = options.axis, .keepdims = options.keepdims})),
                  real_dtype(inexact(x.dtype())));
 } catch (...) {
   rethrow_as("rms");
