@@ -31,6 +31,7 @@ target_sources(strida_objects PRIVATE
   backend.cpp
   convolution.cpp
   distances.cpp
+  halving.cpp
   indexing.cpp
   interpreter.cpp
   kernels.cpp

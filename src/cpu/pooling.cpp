@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "cpu/halving.hpp"
 #include "cpu/routines.hpp"
 #include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
@@ -163,34 +164,54 @@ class Planes {
   std::int32_t* leaders_;
 };
 
+/// Shares the planes among threads.
+class Tasks {
+ public:
+  explicit Tasks(const WindowCall& call)
+      : total_(call.planes), planes_(std::clamp<std::int64_t>(task_elements / call.plane_size(), 1, total_)) {
+    const bool is_brief = total_ * call.windows_in_plane() < parallel_elements / call.taps();
+    threads_ = is_brief ? 1 : static_cast<int>(std::min<std::int64_t>(num_threads(), ceil_div(total_, planes_)));
+  }
+
+  std::int64_t planes() const { return planes_; }
+  int threads() const { return threads_; }
+
+  void run(FunctionRef<void(std::int64_t first, std::int64_t count, int thread)> body) const {
+    parallel_for(ceil_div(total_, planes_), threads_, [&](std::int64_t task, int thread) {
+      body(task * planes_, std::min(planes_, total_ - task * planes_), thread);
+    });
+  }
+
+ private:
+  std::int64_t total_;
+  std::int64_t planes_;
+  int threads_;
+};
+
 template <class T, class Winner>
-void run_in_tasks(WindowWork work, const WindowCall& call) {
-  const std::int64_t planes = std::clamp<std::int64_t>(task_elements / call.plane_size(), 1, call.planes);
-  const std::int64_t tasks = ceil_div(call.planes, planes);
-  const bool is_brief = call.planes * call.windows_in_plane() < parallel_elements / call.taps();
-  const int threads = is_brief ? 1 : static_cast<int>(std::min<std::int64_t>(num_threads(), tasks));
+void run_by_taps(WindowWork work, const WindowCall& call) {
+  const Tasks tasks(call);
   // With a gap, so that no two threads share a cache line.
-  const std::int64_t scratch = planes * call.windows_in_plane() + 32;
-  std::vector<T> values(threads * scratch);
-  std::vector<std::int32_t> leaders(threads * scratch);
-  parallel_for(tasks, threads, [&](std::int64_t task, int thread) {
-    const std::int64_t first = task * planes;
-    Planes<T, Winner>(call, first, std::min<std::int64_t>(planes, call.planes - first),
-                      values.data() + thread * scratch, leaders.data() + thread * scratch)
-        .run(work);
+  const std::int64_t scratch = tasks.planes() * call.windows_in_plane() + 32;
+  std::vector<T> values(tasks.threads() * scratch);
+  std::vector<std::int32_t> leaders(tasks.threads() * scratch);
+  tasks.run([&](std::int64_t first, std::int64_t count, int thread) {
+    Planes<T, Winner>(call, first, count, values.data() + thread * scratch, leaders.data() + thread * scratch).run(work);
   });
 }
 
 class CpuPooling final : public Pooling {
  public:
   void run(WindowWork work, DType dtype, const WindowCall& call) override {
-    dtype == float32 ? run_as<float>(work, call) : run_as<double>(work, call);
-  }
-
- private:
-  template <class T>
-  static void run_as(WindowWork work, const WindowCall& call) {
-    call.has_narrow_winners() ? run_in_tasks<T, std::uint8_t>(work, call) : run_in_tasks<T, std::int32_t>(work, call);
+    if (suits_halving(work, call)) {
+      Tasks(call).run([&](std::int64_t first, std::int64_t count, int /*thread*/) {
+        run_halving(work, dtype, call, first, count);
+      });
+    } else if (call.has_narrow_winners()) {
+      (dtype == float32 ? run_by_taps<float, std::uint8_t> : run_by_taps<double, std::uint8_t>)(work, call);
+    } else {
+      (dtype == float32 ? run_by_taps<float, std::int32_t> : run_by_taps<double, std::int32_t>)(work, call);
+    }
   }
 };
 

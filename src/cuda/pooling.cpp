@@ -19,7 +19,7 @@ using rules::WindowCall;
 using rules::WindowWork;
 
 bool uses_halving(WindowWork work, DType dtype, const WindowCall& call) {
-  return call.halves() && work != WindowWork::Pick && work != WindowWork::Fold &&
+  return call.halves(work) &&
          reinterpret_cast<std::uintptr_t>(call.image) % (2 * itemsize(dtype)) == 0;
 }
 

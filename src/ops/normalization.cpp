@@ -117,18 +117,19 @@ struct Normalization {
 
   NormGradients gradients(const Array& x, const Array& gamma, const Array& gy, const Statistics& given) const {
     const Statistics statistics = tied_to(x, reduced, given);
-    const Array unit = standardized(x, statistics);
-    const Array by_gamma = parameters.others().sum(gy * unit);
+    const auto& [mean, inv_std] = statistics;
     const Array by_beta = parameters.others().sum(gy);
-    const auto centred = [&](const Array& gradient, const Array& total, const Array& along_unit) {
-      return gradient - reduced.mean_from(total) - unit * reduced.mean_from(along_unit);
-    };
-    // Where gamma is constant over each slice, the two sums above are the only ones.
+    // Where gamma is constant over each slice, two sums do. `x - mean` is written twice so that it is never stored.
     if (parameters.axes == ~reduced.axes) {
-      return {centred(gy, by_beta, by_gamma) * (gamma * statistics.inv_std), by_gamma, by_beta};
+      const Array by_gamma = reduced.sum(gy * (x - mean)) * inv_std;
+      const Array slope = reduced.mean_from(by_gamma) * inv_std;
+      return {(gy - reduced.mean_from(by_beta) - (x - mean) * slope) * (gamma * inv_std), by_gamma, by_beta};
     }
+    const Array unit = standardized(x, statistics);
     const Array scaled = gy * gamma;
-    return {centred(scaled, reduced.sum(scaled), reduced.sum(scaled * unit)) * statistics.inv_std, by_gamma, by_beta};
+    const Array along_unit = unit * reduced.mean_from(reduced.sum(scaled * unit));
+    return {(scaled - reduced.mean_from(reduced.sum(scaled)) - along_unit) * inv_std,
+            parameters.others().sum(gy * standardized(x, statistics)), by_beta};
   }
 
   /// The step's inputs are `x`, gamma and beta.

@@ -53,8 +53,9 @@ struct WindowCall {
   constexpr long long taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
   constexpr bool has_narrow_winners() const { return taps() <= 256; }
 
-  /// Whether 2 x 2 windows tile the images exactly, which is common enough for loops of its own.
-  constexpr bool halves() const {
+  /// Whether 2 x 2 windows tile the images exactly, and the work is common enough to have loops for that case.
+  constexpr bool halves(WindowWork work) const {
+    if (work == WindowWork::Pick || work == WindowWork::Fold) return false;
     bool result = axes[0].taps == 1 && axes[0].length == axes[0].windows && axes[0].padding == 0;
     for (int axis = 1; axis < 3; ++axis) {
       const WindowAxis& along = axes[axis];
