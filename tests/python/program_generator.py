@@ -11,6 +11,7 @@ sums are of values that add exactly in any order, and nothing depends on the sig
 """
 
 import math
+import operator
 import random
 
 import numpy as np
@@ -45,6 +46,7 @@ class Generator:
         self.has_elementary = self.random.random() < 0.4
         self.shape = self._pick_shape(small=self.random.random() < 0.15)
         self.scope = {"xp": np, "data": input_values, "elementary": lambda x: x, "export": lambda x: x[...]}
+        self.scope["floored"] = operator.floordiv
         self.scope |= dict.fromkeys(["observe", "roughly", "evaluate"], lambda *arrays: None)
 
     def program(self):
@@ -157,7 +159,7 @@ class Generator:
             else:
                 b = self._partner(shape)
                 forms = ["({0} + {1})", "({1} + {0})", "({0} - {1})", "({1} - {0})", "({0} * {1})", "({1} * {0})"] * 2
-                forms += ["({0} / (abs({1}) + 1))", "({0} // abs({1}))", "({0} % {1})", "({0} ^ {1})", "({0} > {1})"]
+                forms += ["({0} / (abs({1}) + 1))", "floored({0}, abs({1}))", "({0} % {1})", "({0} ^ {1})", "({0} > {1})"]
                 forms += ["xp.maximum({0}, {1})", "xp.minimum({0}, {1})", "xp.where({0} < {1}, {1}, 1)"]
                 source = self.random.choice(forms).format(a, b)
         return source

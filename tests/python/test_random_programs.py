@@ -30,7 +30,7 @@ class Run:
         self.line = ""
 
     def execute(self, lines):
-        names = ("xp", "data", "elementary", "export", "observe", "roughly", "evaluate")
+        names = ("xp", "data", "elementary", "export", "observe", "roughly", "evaluate", "floored")
         scope = {name: getattr(self, name) for name in names}
         try:
             with np.errstate(all="ignore"):
@@ -42,6 +42,9 @@ class Run:
 
     def data(self, seed, shape, dtype):
         return self.xp.asarray(input_values(seed, shape, dtype))
+
+    def floored(self, a, b):
+        return a // b
 
     def observe(self, x):
         self.observations.append((self.line, host(x), assert_equal))
@@ -76,6 +79,15 @@ class NumpyRun(Run):
             return theirs[()]
         x[...] = theirs
         return x
+
+    def floored(self, a, b):
+        """Strida follows the Array API standard for an infinite dividend, where NumPy gives NaN."""
+        quotient = a // b
+        if np.ndim(quotient) == 0:
+            return a / b if np.isinf(a) else quotient
+        if quotient.dtype.kind == "f":
+            np.divide(a, b, out=quotient, where=np.isinf(a))
+        return quotient
 
     def evaluate(self, *arrays):
         pass
