@@ -196,7 +196,8 @@ void run_by_taps(WindowWork work, const WindowCall& call) {
   std::vector<T> values(tasks.threads() * scratch);
   std::vector<std::int32_t> leaders(tasks.threads() * scratch);
   tasks.run([&](std::int64_t first, std::int64_t count, int thread) {
-    Planes<T, Winner>(call, first, count, values.data() + thread * scratch, leaders.data() + thread * scratch).run(work);
+    Planes<T, Winner>(call, first, count, values.data() + thread * scratch, leaders.data() + thread * scratch)
+        .run(work);
   });
 }
 

@@ -19,8 +19,7 @@ using rules::WindowCall;
 using rules::WindowWork;
 
 bool uses_halving(WindowWork work, DType dtype, const WindowCall& call) {
-  return call.halves(work) &&
-         reinterpret_cast<std::uintptr_t>(call.image) % (2 * itemsize(dtype)) == 0;
+  return call.halves(work) && reinterpret_cast<std::uintptr_t>(call.image) % (2 * itemsize(dtype)) == 0;
 }
 
 bool needs_wide_indices(WindowWork work, const WindowCall& call) {

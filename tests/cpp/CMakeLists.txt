@@ -13,6 +13,7 @@ add_executable(strida_tests
   index_arrays_test.cpp
   indexing_test.cpp
   interop_test.cpp
+  layers_test.cpp
   linalg_test.cpp
   manipulation_test.cpp
   npy_test.cpp

@@ -1,4 +1,4 @@
-"""The activation functions of neural networks, with PyTorch's names and defaults.
+"""The operations of neural networks: activations, convolutions, pooling, normalisation, losses and dropout.
 
 Each keeps a floating-point dtype, and computes half types in float32. Bool and integers give float64, except in `relu`
 and `relu6`.
