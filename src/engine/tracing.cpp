@@ -1,5 +1,6 @@
 #include "engine/tracing.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/graph.hpp"
@@ -8,6 +9,29 @@
 namespace strida::tracing {
 
 using engine::view_of;
+
+namespace {
+
+constexpr int max_operands_searched = 12;
+
+// A tape holds a pending copy of each array that it saves.
+bool has_held_copy(const engine::Storage& storage) {
+  int searched = 0;
+  for (const engine::Edge* edge = storage.readers; edge != nullptr; edge = edge->next) {
+    if (edge->reader->handles > 0 && edge->reader->node->is_plain_copy()) return true;
+    if (++searched == max_operands_searched) break;
+  }
+  return false;
+}
+
+bool reads_only_saved(const engine::Storage& storage, int& budget) {
+  return storage.is_pending() && std::ranges::all_of(storage.node->edges(), [&](const engine::Edge& edge) {
+           if (edge.source == nullptr || edge.repeats) return true;
+           return --budget >= 0 && (has_held_copy(*edge.source) || reads_only_saved(*edge.source, budget));
+         });
+}
+
+}  // namespace
 
 int& Pause::depth() noexcept {
   thread_local int count = 0;
@@ -28,6 +52,12 @@ bool is_only_handle(const Array& array) {
   const engine::View& view = view_of(array);
   const engine::Lock lock;
   return view.storage->handles == 1 && view.refs == 1;
+}
+
+bool is_free_to_save(const Array& array) {
+  const engine::Lock lock;
+  int budget = max_operands_searched;
+  return reads_only_saved(*view_of(array).storage, budget);
 }
 
 bool is_unsettled_copy(const Array& copy, const Array& original) {

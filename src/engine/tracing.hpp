@@ -171,6 +171,9 @@ std::uint64_t storage_serial(const Array& array) noexcept;
 std::int64_t storage_size(const Array& array) noexcept;
 /// Whether no other array shares its storage.
 bool is_only_handle(const Array& array);
+/// Whether it is a short pending expression whose large operands seem to be saved already. A hint: only memory and
+/// speed may depend on it.
+bool is_free_to_save(const Array& array);
 /// Whether `copy` is a copy of `original` that has not needed computing, so that nothing has written either since.
 bool is_unsettled_copy(const Array& copy, const Array& original);
 

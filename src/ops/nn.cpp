@@ -58,7 +58,7 @@ Array relu(const Array& x, const ReluOptions& options) {
   tracing::Step step("relu", {x});
   // Unlike 0, `false` promotes no dtype.
   const Array y = options.cutoff != 0 ? maximum(x, options.cutoff) : maximum(x, false);
-  return gradients::record_rectifier(step, y, options.cutoff);
+  return gradients::record_rectifier(step, x, y, options.cutoff);
 }
 
 Array relu6(const Array& x, const ReluOptions& options) {
@@ -66,7 +66,7 @@ Array relu6(const Array& x, const ReluOptions& options) {
   if (options.cutoff == 0 && x.dtype() == bool_) return copy(x);
   tracing::Step step("relu6", {x});
   const Array y = options.cutoff != 0 ? clip(x, options.cutoff, 6) : clip(x, 0, 6);
-  return gradients::record_rectifier(step, y, options.cutoff, 6);
+  return gradients::record_rectifier(step, x, y, options.cutoff, 6);
 }
 
 Array leaky_relu(const Array& x, const LeakyReluOptions& options) {

@@ -145,6 +145,38 @@ def test_batch_norm_keeps_its_accuracy_far_from_zero(device):
     np.testing.assert_allclose(host(y).std(0), 1, rtol=1e-4)
 
 
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_a_block_keeps_one_large_array_and_takes_few_kernels(device, has_bias):
+    x, gamma, beta, _ = map(stored, arrays_for((40, 8, 32, 32), (0, 2, 3), "float32"))
+    gy, running = stored(noise((40, 8, 16, 16))), [strida.zeros_like(gamma), strida.ones_like(gamma)]
+
+    def block(x, gamma, beta):
+        x = x * 2
+        strida.eval(x)  # in the place of a convolution
+        if has_bias:
+            x = x + 1
+        return nn.max_pool(nn.relu(nn.batch_norm(x, gamma, beta, *running)), 2)
+
+    meter = Meter()
+    y, pull_back = strida.vjp(block, x, gamma, beta)
+    assert meter.extra_bytes < 1.1 * x.nbytes + y.nbytes
+    assert meter.peak_extra_bytes < 2.1 * x.nbytes + y.nbytes
+    assert len(strida.explain(*pull_back(gy))) <= 3
+
+
+def test_cross_entropy_takes_few_kernels(device):
+    x, labels = stored(noise((2000, 40))), stored(np.arange(2000) % 40)
+    loss, gradient = strida.value_and_grad(nn.cross_entropy)(x, labels)
+    assert len(strida.explain(loss)) <= 2
+    assert len(strida.explain(gradient)) <= 2
+
+
+def test_layer_norm_takes_one_kernel_each_way(device):
+    x, gamma, beta, gy = map(stored, arrays_for((2000, 256), (0,), "float32"))
+    assert len(strida.explain(nn.layer_norm(x, gamma, beta))) == 1
+    assert len(strida.explain(nn.layer_norm_backward(x, gamma, gy)[0])) == 1
+
+
 def test_half_types_are_computed_in_float32(device):
     x, gamma, beta, _ = arrays_for((50, 3), (0,), "float16")
     x *= 500

@@ -24,12 +24,15 @@ Array gated_slope(const Array& u, const Array& scaled_slope) {
 
 }  // namespace
 
-Array record_rectifier(tracing::Step& step, const Array& y, double cutoff, std::optional<double> ceiling) {
-  return step.record_saving_result(y, {}, [cutoff, ceiling](Backward& pass) {
-    const Array result = pass.saved(0);
-    const Array is_flat = ceiling ? (result <= cutoff) | (result >= *ceiling) : result <= cutoff;
+Array record_rectifier(tracing::Step& step, const Array& x, const Array& y, double cutoff,
+                       std::optional<double> ceiling) {
+  const auto rule = [cutoff, ceiling](Backward& pass) {
+    const Array values = pass.saved(0);
+    const Array is_flat = ceiling ? (values <= cutoff) | (values >= *ceiling) : values <= cutoff;
     pass.give(0, where(is_flat, 0, pass.gradient()));
-  });
+  };
+  // Either array shows where it is flat. After a normalisation, the input costs no memory.
+  return step && tracing::is_free_to_save(x) ? step.record(y, {x}, rule) : step.record_saving_result(y, {}, rule);
 }
 
 Array record_sigmoid(tracing::Step& step, const Array& y) {

@@ -12,7 +12,8 @@ namespace strida::ops::gradients {
 // These finish a step whose result is `y`, and keep only that, which the next layer usually keeps too.
 
 /// For `relu`, and with a `ceiling` for `relu6`. The corners get no gradient.
-Array record_rectifier(tracing::Step& step, const Array& y, double cutoff, std::optional<double> ceiling = {});
+Array record_rectifier(tracing::Step& step, const Array& x, const Array& y, double cutoff,
+                       std::optional<double> ceiling = {});
 Array record_sigmoid(tracing::Step& step, const Array& y);
 Array record_softmax(tracing::Step& step, const Array& y, const nn::SoftmaxOptions& options);
 Array record_log_softmax(tracing::Step& step, const Array& y, const nn::SoftmaxOptions& options);
