@@ -24,6 +24,10 @@ target_sources(strida_objects PRIVATE
   gathering.cpp
   gradients/activations.cpp
   gradients/formulas.cpp
+  gradients/matrices.cpp
+  gradients/picking.cpp
+  gradients/products.cpp
+  gradients/scans.cpp
   grids.cpp
   histograms.cpp
   indexing.cpp

@@ -6,6 +6,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/products.hpp"
 #include "strida/creation.hpp"
 #include "strida/indexing.hpp"
@@ -51,7 +52,8 @@ Array scaled_product(const Array& a, const Array& b, const GemmOptions& options)
   const DType dtype = common_dtype(std::array<Operand, 3>{widest, alpha, beta});
   if (out) check_output(*out, dtype, a.device());
 
-  if (scaling.alpha != 0.0 && suits_blas(a, b)) return multiply_by_blas(a, b, dtype, scaling, out);
+  const bool is_traced = gradients::is_traced(a, b, out.value_or(a));
+  if (scaling.alpha != 0.0 && suits_blas(a, b) && !is_traced) return multiply_by_blas(a, b, dtype, scaling, out);
   // As in BLAS, a term whose factor is zero is not computed.
   Array result = scaling.alpha == 0.0 ? zeros(product_shape(a, b), {dtype, a.device()})
                                       : convert("blas", matmul(a, b), dtype) * alpha;

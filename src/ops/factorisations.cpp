@@ -11,6 +11,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/matrices.hpp"
 #include "program/linear_algebra.hpp"
 #include "program/routines.hpp"
 #include "strida/conversion.hpp"
@@ -116,15 +117,6 @@ class Scaled {
   Array factor_;
 };
 
-/// The Hermitian matrices that have the lower triangle of `a`.
-Array mirrored(const Array& a) {
-  if (a.size() == 0) return a;
-  const Array column = arange(a.shape(-1), {.device = a.device()});
-  const Array row = column(whole, newaxis);
-  const Array full = where(row >= column, a, adjoint(a));
-  return is_complex(a.dtype()) ? where(row == column, deferred_component(Primitive::Real, a), full) : full;
-}
-
 /// Columns that should be orthonormal, repaired if a GPU left them otherwise.
 ///
 /// As cuSOLVER reduces a matrix such as all ones, what remains shrinks at each step until its squares underflow. The
@@ -197,6 +189,14 @@ Shape with_core(Shape shape, const Shape& tail) {
 
 Array adjoint(const Array& a) { return matrix_transpose(is_complex(a.dtype()) ? conj(a) : a); }
 
+Array mirrored(const Array& a) {
+  if (a.size() == 0) return a;
+  const Array column = arange(a.shape(-1), {.device = a.device()});
+  const Array row = column(whole, newaxis);
+  const Array full = where(row >= column, a, adjoint(a));
+  return is_complex(a.dtype()) ? where(row == column, deferred_component(Primitive::Real, a), full) : full;
+}
+
 Array finished(const Array& a, DType dtype) { return asarray(a, {.dtype = dtype, .order = Order::C}); }
 
 Array identities(const Shape& shape, DType dtype, Device device) {
@@ -244,6 +244,7 @@ Array solve_lu(const LuFactors& factors, const Array& b) {
 }
 
 Array factor_cholesky(const Array& a) {
+  tracing::Step step("cholesky", {a});
   const Array packed = working_copy(a);
   const Array status = new_per_matrix(a, {}, int32);
   overwrite("cholesky", packed, {status},
@@ -251,7 +252,7 @@ Array factor_cholesky(const Array& a) {
               device.factor_cholesky(work, integers(results[0]));
             });
   if (a.size() > 0) refuse_where(status, "Matrix is not positive definite");
-  return tril(packed);
+  return gradients::record_cholesky(step, tril(packed));
 }
 
 QrFactors factor_qr(const Array& a) {
@@ -282,7 +283,10 @@ Array form_r(const QrFactors& factors, std::int64_t rows) {
 }
 
 linalg::EigResult decompose_hermitian(const Array& a, bool with_vectors) {
-  const Scaled scaled(mirrored(a));
+  const Array full = mirrored(a);
+  tracing::Step step("eigh", {full});
+  if (step) return gradients::record_eigh(step, decompose_hermitian(a, /*with_vectors=*/true));
+  const Scaled scaled(full);
   const Array vectors = working_copy(scaled.matrices());
   const Array values = new_per_matrix(a, a.shape(-1), real_dtype(a.dtype()));
   const Array status = new_per_matrix(a, {}, int32);
@@ -318,6 +322,11 @@ linalg::SvdResult decompose_singular(const Array& a, bool with_vectors, const li
   if (rows < columns) {
     const linalg::SvdResult other = decompose_singular(matrix_transpose(a), with_vectors, options);
     return with_vectors ? linalg::SvdResult{matrix_transpose(other.Vh), other.S, matrix_transpose(other.U)} : other;
+  }
+  tracing::Step step("svd", {a});
+  if (step) {
+    const linalg::SvdOptions extent = {.full_matrices = with_vectors && options.full_matrices};
+    return gradients::record_svd(step, decompose_singular(a, /*with_vectors=*/true, extent));
   }
   const Scaled scaled(a);
   const QrFactors qr = rows > columns ? factor_qr(scaled.matrices()) : QrFactors();

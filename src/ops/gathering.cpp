@@ -7,6 +7,7 @@
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/picking.hpp"
 #include "ops/promotion.hpp"
 #include "ops/views.hpp"
 #include "program/indexing.hpp"
@@ -301,6 +302,7 @@ Array gather(std::string_view name, Picks picks) {
   const bool has_work = prepare(name, picks);
   Array result = engine::allocate(picks.shape, c_strides(picks.shape), picks.array.dtype(), picks.array.device());
   if (!has_work) return result;
+  tracing::Step step("indexing", {picks.array});
   Access access(picks, result.strides());
   bool in_range = true;
   engine::run_kernel("gather", indices_and(picks, picks.array), result, result.size(),
@@ -308,13 +310,17 @@ Array gather(std::string_view name, Picks picks) {
                        in_range = backend.routines().indexing.gather(access.at(inputs), inputs.back(), values);
                      });
   if (!in_range) report_out_of_range(name, picks);
-  return result;
+  return gradients::record_gather(step, result, picks);
 }
 
 void scatter(std::string_view name, Picks picks, const Array& values, Combine combine) {
   if (!prepare(name, picks)) return;
   Indexing& indexing = engine::backend_for(values.device()).routines().indexing;
-  if (indexing.needs_sorting(combine, values.dtype())) return sort_and_combine(name, picks, values, combine);
+  gradients::ScatterStep step(picks, values, combine);
+  if (indexing.needs_sorting(combine, values.dtype())) {
+    sort_and_combine(name, picks, values, combine);
+    return step.finish(picks);
+  }
 
   for (Lookup& lookup : picks.lookups) keep_apart(lookup.indices, picks.array);
   std::vector<Array> inputs = indices_and(picks, values);
@@ -327,6 +333,7 @@ void scatter(std::string_view name, Picks picks, const Array& values, Combine co
                                                             sources.back());
                               });
   if (!in_range) report_out_of_range(name, picks);
+  step.finish(picks);
 }
 
 }  // namespace strida::ops

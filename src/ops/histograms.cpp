@@ -9,6 +9,8 @@
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/picking.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/selecting.hpp"
 #include "ops/views.hpp"
 #include "program/routines.hpp"
@@ -39,11 +41,12 @@ Array tallied(std::string_view name, const Array& values, std::int64_t bins, con
   const DType dtype = weights ? float64 : int64;
   check_shape(name, bins, dtype);
   if (values.size() == 0 || bins == 0) return zeros(bins, {.dtype = dtype, .device = values.device()});
+  tracing::Step step(name, {weights ? Operand(*weights) : Operand(0)});
   const Array flat = ravel(values);
   const DType compared_as = accumulator(inexact(promote_types(flat.dtype(), even_edges.value_or(flat).dtype())));
   const std::array operands = {flat, weights ? ravel(*weights) : flat,
                                even_edges ? ravel(as(*even_edges, compared_as)) : flat};
-  Array result = engine::allocate(bins, 1, dtype, values.device());
+  const Array result = engine::allocate(bins, 1, dtype, values.device());
   Tally tally = {.dtype = flat.dtype(), .size = flat.size(), .bins = bins};
   if (weights) tally.weight_dtype = operands[1].dtype();
   if (even_edges) tally.edge_dtype = operands[2].dtype();
@@ -54,7 +57,7 @@ Array tallied(std::string_view name, const Array& values, std::int64_t bins, con
     tally.result = output;
     backend.routines().scanning.tally(tally);
   });
-  return result;
+  return gradients::record_tally(step, result, flat);
 }
 
 void check_weights(std::string_view name, const std::optional<Array>& weights, const Array& values) {
@@ -238,7 +241,9 @@ Histogram histogram(const Array& x, const HistogramOptions& options) try {
   check_weights("histogram", options.weights, x);
   const Array values = real_values(x);
   const Array edges = edges_for(values, options);
-  const bool is_even = !std::holds_alternative<Array>(options.bins) || are_about_even(edges, values);
+  // The gradient of the weights needs the bin of each.
+  const bool needs_keys = options.weights && gradients::is_traced(*options.weights);
+  const bool is_even = !needs_keys && (!std::holds_alternative<Array>(options.bins) || are_about_even(edges, values));
   const Array keys = is_even ? values : searched_bins(values, edges);
   const auto totals = [&](const std::optional<Array>& weights) {
     return tallied("histogram", keys, bin_count(edges), weights, is_even ? std::optional(edges) : std::nullopt);

@@ -4,6 +4,8 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/factorisations.hpp"
+#include "ops/gradients/matrices.hpp"
+#include "ops/gradients/recording.hpp"
 #include "strida/creation.hpp"
 #include "strida/linalg.hpp"
 #include "strida/operators.hpp"
@@ -40,7 +42,15 @@ Array significant(const Array& values, const Operand& relative_tolerance) {
 
 /// `V @ diag(1 / S)`, with zeros for the values that are not `kept`.
 Array inverted_right_part(const SvdResult& parts, const Array& kept) {
-  return adjoint(parts.Vh) * where(kept, reciprocal(parts.S), 0)(ellipsis, newaxis, whole);
+  return adjoint(parts.Vh) * where(kept, reciprocal(where(kept, parts.S, 1)), 0)(ellipsis, newaxis, whole);
+}
+
+Array pseudo_inverse(const Array& a, const SvdResult& parts, const Array& kept) {
+  const Array inverse = matmul(inverted_right_part(parts, kept), adjoint(parts.U));
+  // If more than rounding errors were cut off, only the gradient through the decomposition is right.
+  constexpr double negligible = 1e-12;
+  if (!gradients::is_traced(a) || any(significant(parts.S, negligible) & !kept)) return inverse;
+  return gradients::as_pseudo_inverse_of(a, inverse);
 }
 
 }  // namespace
@@ -54,6 +64,12 @@ Array cholesky(const Array& a, const TriangleOptions& options) try {
 }
 
 QrResult qr(const Array& a, const QrOptions& options) try {
+  if (options.mode != QrMode::Raw && gradients::is_traced(a)) {
+    tracing::Step step("qr", {a});
+    const bool only_r = options.mode == QrMode::R;
+    const QrResult parts = gradients::record_qr(step, qr(a, {only_r ? QrMode::Reduced : options.mode}), a);
+    return {only_r ? Array() : parts.Q, parts.R};
+  }
   const QrFactors factors = factor_qr(as_matrices(a));
   if (options.mode == QrMode::Raw) return {matrix_transpose(factors.packed), factors.factors};
   const std::int64_t inner = options.mode == QrMode::Complete ? a.shape(-2) : std::min(a.shape(-2), a.shape(-1));
@@ -102,11 +118,12 @@ Array svdvals(const Array& a, const SvdvalsOptions& options) try {
 }
 
 Array pinv(const Array& a, const PinvOptions& options) try {
-  const SvdResult parts = decompose_singular(as_wide_matrices(a), /*with_vectors=*/true,
-                                             {.full_matrices = false, .hermitian = options.hermitian});
+  const Array matrices = as_wide_matrices(a);
+  const SvdResult parts =
+      decompose_singular(matrices, /*with_vectors=*/true, {.full_matrices = false, .hermitian = options.hermitian});
   const DType dtype = solver_dtype(a.dtype());
   const Array kept = significant(parts.S, options.rtol.value_or(default_tolerance(a, dtype)));
-  return finished(matmul(inverted_right_part(parts, kept), adjoint(parts.U)), dtype);
+  return finished(pseudo_inverse(options.hermitian ? mirrored(matrices) : matrices, parts, kept), dtype);
 } catch (...) {
   rethrow_as("pinv");
 }
@@ -136,7 +153,8 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) t
   const bool is_tall = a.shape(0) > unknowns;
   // The R of both side by side is the same problem with far fewer rows, and Q is never formed. With several columns,
   // a NaN in one would reach those after it.
-  if (is_tall && targets.shape(1) == 1) {
+  const bool is_traced = gradients::is_traced(a, b);
+  if (is_tall && targets.shape(1) == 1 && !is_traced) {
     const Array r = form_r(factor_qr(concat({matrix, targets}, {.axis = 1})), unknowns + 1);
     matrix = r(whole, Slice{.stop = unknowns});
     targets = r(whole, Slice{.start = unknowns});
@@ -145,7 +163,8 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) t
   const double rcond = options.rcond.value_or(default_tolerance(a, float64));
   // To LAPACK a negative number means the rounding error.
   const Array kept = significant(parts.S, rcond < 0 ? epsilon_of(float64) / 2 : rcond);
-  const Array x = matmul(inverted_right_part(parts, kept), matmul(adjoint(parts.U), targets));
+  const Array x = is_traced ? matmul(pseudo_inverse(matrix, parts, kept), targets)
+                            : matmul(inverted_right_part(parts, kept), matmul(adjoint(parts.U), targets));
   const Array rank = sum(kept, {.dtype = int32});
   const Array residuals = is_tall && rank.item<std::int64_t>() == unknowns
                               ? sum(square(abs(targets - matmul(matrix, x))), {.axis = 0})

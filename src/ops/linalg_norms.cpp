@@ -7,6 +7,7 @@
 #include "ops/composing.hpp"
 #include "ops/factorisations.hpp"
 #include "ops/gradients/formulas.hpp"
+#include "ops/gradients/matrices.hpp"
 #include "strida/creation.hpp"
 #include "strida/linalg.hpp"
 #include "strida/operators.hpp"
@@ -78,7 +79,9 @@ Array condition_numbers(const Array& matrices, const NormOrder& order) {
     return sum(values, {.axis = -1}) * sum(reciprocal(values), {.axis = -1});
   }
   const LuFactors lu = factor_lu(matrices);
-  const Array inverses = solve_lu(lu, identities(matrices.shape(), matrices.dtype(), matrices.device()));
+  tracing::Step step("cond", {matrices});
+  const Array inverses =
+      gradients::record_inverse(step, solve_lu(lu, identities(matrices.shape(), matrices.dtype(), matrices.device())));
   return where(lu.singular, infinity, matrix_norm(matrices, {.ord = order}) * matrix_norm(inverses, {.ord = order}));
 }
 

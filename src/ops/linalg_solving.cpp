@@ -4,6 +4,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/factorisations.hpp"
+#include "ops/gradients/matrices.hpp"
 #include "strida/creation.hpp"
 #include "strida/linalg.hpp"
 #include "strida/operators.hpp"
@@ -17,10 +18,11 @@ namespace {
 
 /// The solution is started before the check, so that a GPU is waited for once, at the end.
 Array checked_solution(const Array& a, const Array& b) {
+  tracing::Step step("solve", {a, b});
   const LuFactors lu = factor_lu(a);
   const Array x = solve_lu(lu, b);
   if (a.size() > 0) refuse_where(lu.singular, "Singular matrix");
-  return finished(x, x.dtype());
+  return gradients::record_solution(step, finished(x, x.dtype()), a);
 }
 
 /// The numbers whose product is each determinant, in double precision. One of them is zero for a singular matrix.
@@ -71,33 +73,41 @@ Array solve(const Array& a, const Array& b) try {
 
 Array inv(const Array& a) try {
   const Array matrices = as_square_matrices(a);
-  return checked_solution(matrices, identities(a.shape(), matrices.dtype(), a.device()));
+  tracing::Step step("inv", {matrices});
+  return gradients::record_inverse(step,
+                                   checked_solution(matrices, identities(a.shape(), matrices.dtype(), a.device())));
 } catch (...) {
   rethrow_as("inv");
 }
 
 Array det(const Array& a) try {
   const Array matrices = as_square_matrices(a);
+  tracing::Step step("det", {matrices});
+  const auto finish = [&](const Array& value) {
+    return gradients::record_determinant(step, finished(value, matrices.dtype()), matrices);
+  };
   const Array factors = determinant_factors(matrices);
   const SumOptions along = {.axis = -1};
   const Array product = prod(factors, along);
   // So few numbers from float32's range cannot leave float64's.
-  if (a.shape(-1) <= (real_dtype(matrices.dtype()) == float32 ? 6 : 2)) return finished(product, matrices.dtype());
+  if (a.shape(-1) <= (real_dtype(matrices.dtype()) == float32 ? 6 : 2)) return finish(product);
   // The product is the more accurate, unless a part of it might overflow or underflow.
   constexpr double safe_logarithm = 700;
   const Array logarithms = log(abs(factors));
   const Array from_logarithms = prod(sign(factors), along) * exp(sum(logarithms, along));
-  return finished(where(sum(abs(logarithms), along) < safe_logarithm, product, from_logarithms), matrices.dtype());
+  return finish(where(sum(abs(logarithms), along) < safe_logarithm, product, from_logarithms));
 } catch (...) {
   rethrow_as("det");
 }
 
 SlogdetResult slogdet(const Array& a) try {
   const Array matrices = as_square_matrices(a);
+  tracing::Step step("slogdet", {matrices});
   const Array factors = determinant_factors(matrices);
+  const Array logarithm = finished(sum(log(abs(factors)), {.axis = -1}), real_dtype(matrices.dtype()));
   // Adding zero turns a negative zero into NumPy's.
   return {finished(prod(sign(factors), {.axis = -1}) + 0, matrices.dtype()),
-          finished(sum(log(abs(factors)), {.axis = -1}), real_dtype(matrices.dtype()))};
+          gradients::record_log_determinant(step, logarithm, matrices)};
 } catch (...) {
   rethrow_as("slogdet");
 }

@@ -5,6 +5,8 @@
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/products.hpp"
+#include "ops/gradients/recording.hpp"
 #include "program/distances.hpp"
 #include "program/routines.hpp"
 #include "strida/control.hpp"
@@ -53,6 +55,8 @@ MatrixProduct product_of_rows(const void* x, const void* y, const rules::PairSum
 
 bool suits_pair_sums(const Array& x, const Array& y) {
   const std::int64_t length = x.shape()[1];
+  // The rule of these kernels keeps nothing with an element for each term.
+  if (gradients::is_traced(x, y)) return x.size() > 0 && y.size() > 0 && length <= max_length;
   return length >= min_length && length <= max_length && std::min(x.shape()[0], y.shape()[0]) >= min_rows;
 }
 
@@ -65,7 +69,8 @@ Array pair_sums(rules::PairTerm term, const Array& x, const Array& y, bool root)
                              sums.length >= min_length_for_products &&
                              std::min(sums.rows, sums.columns) >= min_rows_for_products;
 
-  Array result = engine::allocate(shape, c_strides(shape), x.dtype(), x.device());
+  tracing::Step step("cdist", {x, y});
+  const Array result = engine::allocate(shape, c_strides(shape), x.dtype(), x.device());
   std::vector<Array> inputs = {in_c_order(x), in_c_order(y)};
   if (from_products) {
     const Array centre = central_point(inputs[1]);
@@ -88,7 +93,7 @@ Array pair_sums(rules::PairTerm term, const Array& x, const Array& y, bool root)
                        }
                        distances.sum_over_pairs(term, x.dtype(), sums);
                      });
-  return result;
+  return gradients::record_pair_sums(step, result, term, x, y, root);
 }
 
 }  // namespace strida::ops

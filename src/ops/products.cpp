@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "engine/engine.hpp"
-#include "engine/tracing.hpp"
 #include "ops/checks.hpp"
+#include "ops/gradients/products.hpp"
 #include "ops/products.hpp"
 #include "ops/promotion.hpp"
 #include "ops/views.hpp"
@@ -152,29 +152,6 @@ Array multiply_fused(const Array& left, const Array& right, const Shape& shape, 
   return reshape(asarray(sums, {.dtype = dtype, .order = Order::C}), shape);
 }
 
-/// `a @ b`, laid out by columns if `transposed`.
-Array product_laid_out(const Array& a, const Array& b, bool transposed) {
-  return transposed ? matrix_transpose(matmul(matrix_transpose(b), matrix_transpose(a))) : matmul(a, b);
-}
-
-/// Each gradient is laid out as its operand is, so that no transposing follows.
-Array record_product(tracing::Step& step, const Array& left, const Array& right, const Array& product) {
-  if (!step) return product;
-  const auto by_columns = [](const Array& x) { return x.strides()[x.ndim() - 2] == 1 && x.strides().back() > 1; };
-  const auto rule = [transposed = std::array{by_columns(left), by_columns(right)}](tracing::Backward& pass) {
-    const Array gradient = pass.gradient();
-    if (pass.needs(0)) pass.give(0, product_laid_out(gradient, matrix_transpose(pass.saved(1)), transposed[0]));
-    if (!pass.needs(1)) return;
-    const Array first = pass.saved(0);
-    if (pass.shape(1).size() > 2)
-      return pass.give(1, product_laid_out(matrix_transpose(first), gradient, transposed[1]));
-    // One matrix for the whole batch: its gradient is one product, not a batch of them and a sum.
-    const auto rows_of = [](const Array& x) { return reshape(x, {-1, x.shape(-1)}); };
-    pass.give(1, product_laid_out(rows_of(first).T(), rows_of(gradient), transposed[1]));
-  };
-  return step.record(product, {step.traces(1) ? left : Array(), step.traces(0) ? right : Array()}, rule);
-}
-
 }  // namespace
 
 Shape ops::product_shape(const Array& x1, const Array& x2) {
@@ -237,7 +214,7 @@ Array matmul(const Array& x1, const Array& x2) {
   }
   if (!suits_blas(left, right)) return multiply_fused(left, right, shape, dtype);
   tracing::Step step(operation, {left, right});
-  const Array product = record_product(step, left, right, multiply_by_blas(left, right, dtype));
+  const Array product = gradients::record_product(step, left, right, multiply_by_blas(left, right, dtype));
   return product.shape() == shape ? product : reshape(product, shape);
 }
 

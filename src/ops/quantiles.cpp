@@ -9,6 +9,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/ordering.hpp"
 #include "ops/views.hpp"
 #include "ops/weights.hpp"
@@ -219,7 +220,7 @@ Array quantiles(std::string_view name, const Array& x, const Operand& given, int
   check_real(name, own_dtype(given));
   if (given.is_array()) check_same_device(name, x.device(), given.array().device());
   const Array on_host = as_strong_array(given, Device()).to_device(Device());
-  for (const double value : on_host.to_vector<double>()) {
+  for (const double value : gradients::constant(on_host).to_vector<double>()) {
     if (!(value >= 0 && value <= scale)) fail<ValueError>("{}: q must be from 0 to {}, but has {}", name, scale, value);
   }
   const Array q = reshape(scale == 1 ? on_host : on_host / scale, {1, on_host.size()});

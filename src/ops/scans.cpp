@@ -9,6 +9,7 @@
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/scans.hpp"
 #include "program/routines.hpp"
 #include "program/scanning.hpp"
 #include "strida/conversion.hpp"
@@ -44,10 +45,11 @@ Array scanned(std::string_view name, Running operation, const Array& x, std::siz
   check_shape(name, shape, dtype);
   const Strides strides = strides_like(shape, x.strides());
   if (x.size() == 0 || shape[axis] == 1) return engine::cast(x, dtype, strides);
+  tracing::Step step(name, {x});
   // Devices widen elements as they read them.
   const DType read_as = can_cast(x.dtype(), dtype) ? x.dtype() : dtype;
   const Array source = read_as == x.dtype() && has_strides(x, strides) ? x : engine::cast(x, read_as, strides);
-  Array result = engine::allocate(shape, strides, dtype, x.device());
+  const Array result = engine::allocate(shape, strides, dtype, x.device());
   Scan scan = {.operation = for_dtype(operation, dtype),
                .source_dtype = read_as,
                .dtype = dtype,
@@ -59,7 +61,7 @@ Array scanned(std::string_view name, Running operation, const Array& x, std::siz
     scan.result = output;
     backend.routines().scanning.scan(scan);
   });
-  return result;
+  return gradients::record_scan(step, result, x, operation, axis);
 }
 
 Array flat_or_along(std::string_view name, Running operation, const Array& x, const ScanOptions& options) {

@@ -6,6 +6,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/ordering.hpp"
 #include "program/routines.hpp"
 #include "program/sorting.hpp"
@@ -69,7 +70,12 @@ struct Intervals {
     const Array from_high = slope * (x - x1) + y1;
     const Array line = where(isnan(from_low), where(isnan(from_high) & (y0 == y1), y0, from_high), from_low);
     const Array inside = xp.size() == 1 ? y0 : where(x == x0, y0, where(isnan(x), x, line));
-    return where(x > x1, right, where(x < x0, left, inside));
+    const auto limited = [&](const Array& within) { return where(x > x1, right, where(x < x0, left, within)); };
+    // At a point, the slope is that of the line after it.
+    return gradients::differentiated_as("interp", limited(inside), [&] {
+      const Array is_flat = x0 == x1;
+      return limited(y0 + (y1 - y0) * (where(is_flat, 0, x - x0) / where(is_flat, 1, x1 - x0)));
+    });
   }
 
   Array x, xp, low, high, x0, x1;

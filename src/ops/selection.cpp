@@ -8,6 +8,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/picking.hpp"
 #include "ops/selecting.hpp"
 #include "program/routines.hpp"
 #include "program/scanning.hpp"
@@ -44,7 +45,11 @@ Array CountedMask::positions() const { return collect(nullptr, count_); }
 Array CountedMask::of(const Array& x) const {
   Shape shape = count_;
   for (std::size_t axis = shape_.size(); axis < x.shape().size(); ++axis) shape.push_back(x.shape()[axis]);
-  if (count_ == 0 || x.size() == 0 || x.size() == element_count(shape_)) return collect(&x, shape);
+  if (count_ == 0 || x.size() == 0) return collect(&x, shape);
+  if (x.size() == element_count(shape_)) {
+    tracing::Step step("selection by a mask", {x});
+    return step ? gradients::record_selection(step, collect(&x, shape), positions()) : collect(&x, shape);
+  }
   Shape merged = shape;
   merged[0] = element_count(shape_);
   return take_unchecked(reshape(x, merged), positions(), 0);

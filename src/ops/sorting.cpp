@@ -9,6 +9,8 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/picking.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/ordering.hpp"
 #include "ops/views.hpp"
 #include "program/routines.hpp"
@@ -78,8 +80,12 @@ Array ops::sort_rows(const Array& x, const RowOrder& order) {
     const Array positions = complex_positions(x, order.descending);
     return order.positions ? positions : take_in_rows(x, positions);
   }
+  if (!order.positions && order.ranks.empty() && gradients::is_traced(x)) {
+    return gradients::permuted_rows(x, sort_rows(x, {.positions = true, .descending = order.descending}));
+  }
   Array result = engine::allocate(x.shape(), c_strides(x.shape()), order.positions ? int64 : x.dtype(), x.device());
   if (x.size() == 0) return result;
+  tracing::Step step("partition", {x});
   const Array rows = asarray(x, {.order = Order::C});
   constexpr std::int64_t cost_of_element = 32;
   engine::run_kernel(order.positions ? "argsort" : "sort", {&rows, 1}, result, cost_of_element * x.size(),
@@ -88,7 +94,7 @@ Array ops::sort_rows(const Array& x, const RowOrder& order) {
                        backend.routines().sorting.sort({x.dtype(), x.size() / length, length, inputs[0], output,
                                                         order.positions, order.descending, order.stable, order.ranks});
                      });
-  return result;
+  return order.positions ? result : gradients::record_partition(step, result, x);
 }
 
 Array ops::order_by_keys(std::span<const Array> keys, bool descending) {

@@ -9,6 +9,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gathering.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/subscripts.hpp"
 #include "strida/conversion.hpp"
 #include "strida/manipulation.hpp"
@@ -131,7 +132,9 @@ void update_at(const Ufunc& function, const Array& x, std::span<const Index> ind
     }
   }
   if (!picks) return engine::write(part, convert(label, call_on(function, part, values), x.dtype()));
-  if (const auto combine = values ? combine_for(name, x.dtype(), values->dtype()) : std::nullopt) {
+  const auto combine = values ? combine_for(name, x.dtype(), values->dtype()) : std::nullopt;
+  // Rounds give products a gradient that is right at zeros too.
+  if (values && combine && !(combine == Combine::Multiply && gradients::is_traced(x, *values))) {
     return update_by_scatter(label, *std::move(picks), *values, *combine, name == "subtract");
   }
   update_in_rounds(label, function, *std::move(picks), std::move(values));

@@ -21,11 +21,6 @@ using tracing::Backward;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-Array constant(const Array& x) {
-  const tracing::Pause pause;
-  return engine::copy_like(x);
-}
-
 }  // namespace
 
 Array root(const Array& squares) {

@@ -17,6 +17,13 @@ bool is_traced(const Arrays&... arrays) {
   return tracing::tracer() != nullptr && static_cast<bool>(tracing::Step("", {Operand(arrays)...}));
 }
 
+/// `stop_gradient`, for the layer below it.
+inline Array constant(const Array& x) {
+  if (!is_traced(x)) return x;
+  const tracing::Pause pause;
+  return engine::copy_like(x);
+}
+
 /// The elementwise `formula(x)`, whose derivative is `slope(x)`.
 template <class Formula, class Slope>
 Array with_slope(std::string_view name, const Array& x, const Formula& formula, const Slope& slope) {
