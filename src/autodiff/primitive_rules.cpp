@@ -92,6 +92,14 @@ Array over_squared_length(const Terms& t, const Array& side) {
 
 Array along_side(const Terms& t, const Array& side) { return t.g * (side / where(t.y() == 0, 1, t.y())); }
 
+Array times_standard_draw(const Terms& t, Primitive sampler) {
+  const Array counters = t.a();
+  const Array key = t.b();
+  const Operand held_key = t.number(1) != nullptr ? Operand(*t.number(1)) : Operand(key);
+  const std::array<Operand, 3> operands = {counters, held_key, Scalar(1).astype(t.g.dtype())};
+  return t.g * engine::apply(sampler, operands, t.g.shape(), t.g.device());
+}
+
 #define D(reads, expression)                                  \
   Derivative {                                                \
     reads, [](const Terms& t) -> Array { return expression; } \
@@ -212,6 +220,14 @@ Derivatives derivatives_of(Primitive primitive) {
     case BetaInc:
       return {none, none, D(A | B | C, t.g * beta_density(t.a(), t.b(), t.c()))};
 
+    // The third operand scales a standard draw.
+    case RandomUniform:
+      return {none, none, D(A | B, times_standard_draw(t, RandomUniform))};
+    case RandomNormal:
+      return {none, none, D(A | B, times_standard_draw(t, RandomNormal))};
+    case RandomExponential:
+      return {none, none, D(A | B, times_standard_draw(t, RandomExponential))};
+
     // Constant between their jumps.
     case Sign:
     case Floor:
@@ -222,7 +238,7 @@ Derivatives derivatives_of(Primitive primitive) {
     case Exponent:
       return {zero, zero};
 
-    // These give or take integers, bools or complex numbers, or are random.
+    // These give or take integers, bools or complex numbers, or are drawn by rejection.
     case Invert:
     case IsNan:
     case IsInf:
@@ -243,9 +259,6 @@ Derivatives derivatives_of(Primitive primitive) {
     case Imag:
     case Conj:
     case MakeComplex:
-    case RandomUniform:
-    case RandomNormal:
-    case RandomExponential:
     case RandomInteger:
     case RandomGamma:
     case RandomPoisson:

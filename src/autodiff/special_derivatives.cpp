@@ -53,8 +53,8 @@ Array erfcx_slope(const Array& x, const Array& y) {
 
 Array gamma_density(const Array& a, const Array& x) {
   const Array shape = a.astype(float64);
-  const Array at = x.astype(float64);
-  return exp(special::xlogy(shape - 1, at) - at - special::gammaln(shape)).astype(x.dtype());
+  const Array at = where(isinf(x), 1, x.astype(float64));
+  return where(isinf(x), 0, exp(special::xlogy(shape - 1, at) - at - special::gammaln(shape))).astype(x.dtype());
 }
 
 Array beta_density(const Array& a, const Array& b, const Array& x) {

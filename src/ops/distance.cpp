@@ -4,6 +4,7 @@
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/gradients/formulas.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/pair_sums.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
@@ -25,7 +26,7 @@ DType result_dtype(std::string_view name, const Array& u, const Array& v) {
 
 /// The roots are taken apart because the product of the two sums leaves the dtype's range long before either does.
 Array cosine_from_sums(const Array& products, const Array& u_squares, const Array& v_squares) {
-  return clip(1 - products / (sqrt(u_squares) * sqrt(v_squares)), 0, 2);
+  return gradients::clip_rounding(1 - products / (sqrt(u_squares) * sqrt(v_squares)), 0, 2);
 }
 
 /// The maximum less the minimum is the absolute difference, whose sum does not cancel for close vectors.

@@ -6,6 +6,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/weights.hpp"
 #include "strida/arranging.hpp"
 #include "strida/conversion.hpp"
@@ -112,7 +113,7 @@ Array corrcoef(const Array& x, const CorrelationOptions& options) try {
   const Array deviations = sqrt(real(diagonal(covariance)));
   Array result = covariance / deviations(whole, newaxis) / deviations;
   // Rounding can carry a coefficient just beyond one.
-  if (!is_complex(result.dtype())) return clip(result, -1, 1);
+  if (!is_complex(result.dtype())) return gradients::clip_rounding(result, -1, 1);
   for (const Array& part : {real(result), imag(result)}) copyto(part, clip(part, -1, 1));
   return result;
 } catch (...) {

@@ -6,6 +6,7 @@
 #include "ops/bodies.hpp"
 #include "ops/checks.hpp"
 #include "ops/gradients/formulas.hpp"
+#include "ops/gradients/recording.hpp"
 #include "ops/views.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
@@ -114,7 +115,7 @@ Array cosine_similarity(const Array& u, const Array& v, const distance::PairedOp
   const SumOptions along = {.axis = options.axis, .keepdims = options.keepdims};
   // The roots are taken apart because the product of the two sums leaves the dtype's range long before either does.
   const Array cosine = sum(a * b, along) / (sqrt(sum(square(a), along)) * sqrt(sum(square(b), along)));
-  return convert("cosine_similarity", clip(cosine, -1, 1), dtype);
+  return convert("cosine_similarity", gradients::clip_rounding(cosine, -1, 1), dtype);
 } catch (...) {
   rethrow_as("cosine_similarity");
 }

@@ -4,8 +4,8 @@
 
 #include "ops/gradients/formulas.hpp"
 #include "strida/creation.hpp"
+#include "strida/layers.hpp"
 #include "strida/operators.hpp"
-#include "strida/reductions.hpp"
 #include "strida/special.hpp"
 
 namespace strida::ops::gradients {
@@ -43,16 +43,14 @@ Array record_sigmoid(tracing::Step& step, const Array& y) {
 Array record_softmax(tracing::Step& step, const Array& y, const nn::SoftmaxOptions& options) {
   if (!step) return y;
   return step.record_saving_result(y, {}, [options](Backward& pass) {
-    const Array g = pass.gradient();
-    pass.give(0, pass.saved(0) * (g - sum(g * pass.saved(0), {.axis = options.axis, .keepdims = true})));
+    pass.give(0, nn::softmax_backward(pass.saved(0), pass.gradient(), options));
   });
 }
 
 Array record_log_softmax(tracing::Step& step, const Array& y, const nn::SoftmaxOptions& options) {
   if (!step) return y;
   return step.record_saving_result(y, {}, [options](Backward& pass) {
-    const Array g = pass.gradient();
-    pass.give(0, g - exp(pass.saved(0)) * sum(g, {.axis = options.axis, .keepdims = true}));
+    pass.give(0, nn::log_softmax_backward(pass.saved(0), pass.gradient(), options));
   });
 }
 

@@ -43,4 +43,9 @@ Array differentiated_as(std::string_view name, Array value, const Model& model) 
   return step.record(engine::copy_like(value), {}, [](tracing::Backward& pass) { pass.give(0, pass.gradient()); });
 }
 
+/// Limits what only rounding can have carried beyond the bounds, and so leaves its derivatives as they were.
+inline Array clip_rounding(const Array& x, int lowest, int highest) {
+  return differentiated_as("clip", clip(x, lowest, highest), [&] { return x; });
+}
+
 }  // namespace strida::ops::gradients
