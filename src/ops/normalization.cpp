@@ -120,7 +120,7 @@ struct Normalization {
     const auto& [mean, inv_std] = statistics;
     const Array by_beta = parameters.others().sum(gy);
     // Where gamma is constant over each slice, two sums do. `x - mean` is written twice so that it is never stored.
-    if (parameters.axes == ~reduced.axes) {
+    if (parameters.axes == ~reduced.axes && x.size() > 0) {
       const Array by_gamma = reduced.sum(gy * (x - mean)) * inv_std;
       const Array slope = reduced.mean_from(by_gamma) * inv_std;
       return {(gy - reduced.mean_from(by_beta) - (x - mean) * slope) * (gamma * inv_std), by_gamma, by_beta};

@@ -134,6 +134,7 @@ def test_batch_norm_of_one_sample_or_none(device):
     running_mean, running_var = strida.ones(3), strida.ones(3)
     assert nn.batch_norm(strida.zeros((0, 3)), ones, ones, running_mean, running_var).shape == (0, 3)
     assert_equal(running_mean, ones)
+    assert_equal(nn.batch_norm_backward(strida.zeros((0, 3)), ones, strida.zeros((0, 3)))[1], 0 * ones)
     assert_equal(nn.batch_norm(strida.full((1, 3), 3.0), ones, ones, running_mean, running_var, decay=0.5), ones[None])
     assert_equal(running_mean, 2 * ones)
     assert_equal(running_var, ones / 2)

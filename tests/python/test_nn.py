@@ -2,6 +2,8 @@
 
 import functools
 import pydoc
+import re
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -75,7 +77,9 @@ def reference(formula, x, *arguments):
 
 
 def test_every_function_is_tested_and_documented():
-    assert sorted([*FORMULAS, "poisson_nll_loss"]) == nn.__all__
+    files = ("test_convolution.py", "test_layers.py", "test_pooling.py")
+    layers = re.findall(r"\bnn\.(\w+)", "".join(Path(__file__).with_name(file).read_text() for file in files))
+    assert set(nn.__all__) - set(layers) <= {*FORMULAS, "poisson_nll_loss"} <= set(nn.__all__)
     for name in nn.__all__:
         assert getattr(nn, name).__doc__.endswith(".")
     assert "logistic function" in pydoc.render_doc(nn)

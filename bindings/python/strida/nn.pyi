@@ -3,6 +3,8 @@
 # fmt: off
 # ruff: noqa: E501
 
+from typing import SupportsIndex
+
 from strida._annotations import ArrayLike, ShapeLike
 from strida._core import Array
 from strida._generator import Generator
