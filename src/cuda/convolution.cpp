@@ -1,4 +1,4 @@
-// Convolution on the GPU: by cuDNN, with a plan kept for each problem, apart from two kinds of weight gradient.
+// Convolution on the GPU: by cuDNN, with a plan kept for each problem, unless another kernel is better.
 #include "program/convolution.hpp"
 
 #include <algorithm>
@@ -27,18 +27,34 @@ std::uint8_t alignment_of(const void* data) {
   return static_cast<std::uint8_t>(1U << std::countr_zero(reinterpret_cast<std::uintptr_t>(data) | enough));
 }
 
-/// The weight's gradient for a pointwise window, with channels last.
-MatrixProduct pointwise_product(const Convolution& convolution) {
+/// The one matrix product that a pointwise convolution is, if its positions are evenly spaced.
+std::optional<MatrixProduct> as_product(const Convolution& convolution) {
   const ConvolutionShape& shape = convolution.shape;
-  MatrixProduct product;
-  product.dtype = shape.dtype;
-  product.rows = shape.output_channels;
-  product.inner = shape.batch * shape.volume(&ConvolutionAxis::output);
-  product.columns = shape.image_channels;
-  product.left = {convolution.array<void>(Output), true, shape.output_channels, {}};
-  product.right = {convolution.array<void>(Image), false, shape.image_channels, {}};
-  product.result = convolution.array<void>(Weight);
-  return product;
+  const std::int64_t positions = shape.batch * shape.volume(&ConvolutionAxis::output);
+  const bool channels_last = shape.channels_last || positions == shape.batch;
+  if (!shape.is_pointwise() || shape.groups > 1 || (!channels_last && shape.batch > 1)) return std::nullopt;
+  const auto channels = [&](ConvolutionRole role) {
+    return role == Image ? shape.image_channels : shape.output_channels;
+  };
+  const auto matrix = [&](ConvolutionRole role, bool rows_are_channels) -> MatrixOperand {
+    return {convolution.array<void>(role),
+            channels_last == rows_are_channels,
+            channels_last ? channels(role) : positions,
+            {}};
+  };
+  const auto product = [&](const MatrixOperand& left, const MatrixOperand& right, std::int64_t rows, std::int64_t inner,
+                           std::int64_t columns) -> MatrixProduct {
+    return {shape.dtype, {}, rows, inner, columns, left, right, convolution.array<void>(convolution.computed)};
+  };
+  const ConvolutionRole result = convolution.computed;
+  if (result == Weight) {
+    return product(matrix(Output, true), matrix(Image, false), channels(Output), positions, channels(Image));
+  }
+  const ConvolutionRole source = result == Image ? Output : Image;
+  const MatrixOperand weight = {
+      convolution.array<void>(Weight), channels_last == (result == Output), channels(Image), {}};
+  return channels_last ? product(matrix(source, false), weight, positions, channels(source), channels(result))
+                       : product(weight, matrix(source, true), channels(result), channels(source), positions);
 }
 
 class GpuConvolutions final : public Convolutions {
@@ -47,9 +63,9 @@ class GpuConvolutions final : public Convolutions {
 
   void convolve(const Convolution& convolution) override {
     const ConvolutionShape& shape = convolution.shape;
-    if (convolution.computed == Weight && shape.channels_last && shape.groups == 1 && shape.is_pointwise()) {
-      // For this plain product, cuDNN may round partial sums to a half type without a note that it does.
-      return context_.call_library([&] { blas_.multiply(cublas(), pointwise_product(convolution)); });
+    if (const auto product = as_product(convolution)) {
+      // For a plain product, cuDNN may round partial sums to a half type without a note that it does.
+      return context_.call_library([&] { blas_.multiply(cublas(), *product); });
     }
     // Most of cuDNN's engines count elements in 32 bits, so a larger batch goes in parts.
     const std::int64_t image_size = shape.groups * shape.image_channels * shape.volume(&ConvolutionAxis::image);

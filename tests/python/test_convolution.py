@@ -172,6 +172,15 @@ def test_channels_last(device, case, dtype):
     check(case, dtype, channels_last)
 
 
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize(
+    "x", [(2, 2050, 3, 3), (1, 2050, 3, 5), (7, 2050, 1, 1), (1, 2050, 1), (1, 1, 9, 300)], ids=str
+)
+def test_windows_of_one_tap(device, x, dtype):
+    for layout in (LAYOUTS["c_order"], channels_last):
+        check(Case(x, (22, x[1]) + (1,) * (len(x) - 2)), dtype, layout)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_dense_arrays_at_odd_addresses(device, dtype):
     def shifted(xp, x):
