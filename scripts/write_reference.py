@@ -5,7 +5,6 @@
 With `--check` it changes nothing, and fails if a page is out of date.
 """
 
-import ast
 import inspect
 import re
 import sys
@@ -20,22 +19,10 @@ NOTICE = "Written by `scripts/write_reference.py` from the source."
 SUBMODULES = ["linalg", "random", "special", "distance", "nn", "cuda"]
 
 
-def without_annotations(signature: str) -> str:
-    definition = ast.parse(f"{signature}: ...").body[0]
-    assert isinstance(definition, ast.FunctionDef)
-    for node in ast.walk(definition.args):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-    return f"({ast.unparse(definition.args)})"
-
-
 def parameters_of(member: Any) -> str:
     if isinstance(member, strida.ufunc):
         return f"({', '.join(['x'] if member.nin == 1 else [f'x{i + 1}' for i in range(member.nin)])}, ...)"
-    if hasattr(member, "__nb_signature__") and not isinstance(member, type):
-        signature, _, defaults = member.__nb_signature__[-1]
-        return without_annotations(re.sub(r"\\(\d+)", lambda gap: repr(defaults[int(gap[1])]), signature))
-    if inspect.isfunction(member):
+    if inspect.isfunction(member) or (hasattr(member, "__nb_signature__") and not isinstance(member, type)):
         found = inspect.signature(member)
         plain = [parameter.replace(annotation=parameter.empty) for parameter in found.parameters.values()]
         return str(inspect.Signature(plain))

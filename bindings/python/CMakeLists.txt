@@ -39,6 +39,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/scans.cpp
   src/sets.cpp
   src/shapes.cpp
+  src/signatures.cpp
   src/special.cpp
   src/sorting.cpp
   src/statistics.cpp
@@ -50,7 +51,8 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/ufunc_methods.cpp
 )
 target_link_libraries(strida_extension PRIVATE strida_objects strida_options Python::NumPy)
-set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS STRIDA_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "STRIDA_VERSION=\"${PROJECT_VERSION}\";NB_DOMAIN=strida")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The library's symbols stay inside, so calls to them are direct and another copy in the process cannot replace them.
   target_link_options(strida_extension PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

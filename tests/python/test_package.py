@@ -1,6 +1,7 @@
 """The package as a whole: its names, documentation, stubs and settings."""
 
 import doctest
+import inspect
 import pickle
 import pydoc
 import subprocess
@@ -26,6 +27,16 @@ def test_everything_public_has_help():
     assert "hyperbolic tangent" in pydoc.render_doc(strida.tanh)
     assert "keepdims" in pydoc.render_doc(strida.sum)
     assert "hyperbolic tangent" in pydoc.render_doc(strida)
+
+
+def test_signatures_can_be_inspected():
+    assert str(inspect.signature(strida.ones(1).to_device)) == "(device, *, stream=None)"
+    assert list(inspect.signature(strida.add).parameters)[:3] == ["x1", "x2", "out"]
+    assert inspect.signature(strida.linalg.vector_norm).parameters["ord"].default == 2
+    for owner in (strida, strida.linalg, strida.special, strida.nn, strida.Array, strida.random.Generator(0)):
+        for name in dir(owner):
+            if name[0] != "_" and callable(member := getattr(owner, name)) and not isinstance(member, type):
+                assert isinstance(inspect.signature(member), inspect.Signature), name
 
 
 def test_ufuncs_describe_themselves():

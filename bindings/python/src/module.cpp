@@ -5,6 +5,7 @@
 #include "mathematics.hpp"
 #include "numpy_bridge.hpp"
 #include "parts.hpp"
+#include "signatures.hpp"
 
 NB_MODULE(_core, module) {
   using namespace strida::python;
@@ -45,4 +46,5 @@ NB_MODULE(_core, module) {
   bind_random(module);
   bind_control(module);
   bind_autodiff(module);
+  add_signatures(module);
 }
