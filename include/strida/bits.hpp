@@ -12,16 +12,16 @@ namespace strida {
 /// Whether the first of eight elements is a byte's highest bit or its lowest.
 enum class BitOrder : std::uint8_t { Big, Little };
 
-struct PackBitsOptions {
+struct PackbitsOptions {
   /// If absent, the array is flattened first.
   std::optional<std::int64_t> axis = std::nullopt;
   BitOrder bitorder = BitOrder::Big;
 };
 
 /// uint8 bytes whose bits say which elements of a bool or integer array are not zero; zeros fill the last byte.
-STRIDA_API Array packbits(const Array& x, const PackBitsOptions& options = {});
+STRIDA_API Array packbits(const Array& x, const PackbitsOptions& options = {});
 
-struct UnpackBitsOptions {
+struct UnpackbitsOptions {
   /// If absent, the array is flattened first.
   std::optional<std::int64_t> axis = std::nullopt;
   /// How many bits to give along the axis, padded with zeros; if negative, how many to leave off the end.
@@ -30,6 +30,6 @@ struct UnpackBitsOptions {
 };
 
 /// The bits of a uint8 array, as uint8 zeros and ones.
-STRIDA_API Array unpackbits(const Array& x, const UnpackBitsOptions& options = {});
+STRIDA_API Array unpackbits(const Array& x, const UnpackbitsOptions& options = {});
 
 }  // namespace strida

@@ -16,7 +16,7 @@
 
 namespace strida {
 
-struct AsArrayOptions {
+struct AsarrayOptions {
   std::optional<DType> dtype = std::nullopt;
   /// If absent, an array stays where it is and anything else goes on the default device.
   std::optional<Device> device = std::nullopt;
@@ -26,7 +26,7 @@ struct AsArrayOptions {
 };
 
 /// A 0-d array from a number, or an array itself when it has the dtype, device and order asked for.
-STRIDA_API Array asarray(Operand value, const AsArrayOptions& options = {});
+STRIDA_API Array asarray(Operand value, const AsarrayOptions& options = {});
 
 /// An entry of nested braces: a number, or braces of entries. It refers to the braces and does not own them.
 class Nested {
@@ -47,7 +47,7 @@ class Nested {
 };
 
 /// An array from nested braces, whose numbers are weak: `asarray({{1, 2}, {3, 4}})` is int64, as in Python.
-STRIDA_API Array asarray(std::initializer_list<Nested> values, const AsArrayOptions& options = {});
+STRIDA_API Array asarray(std::initializer_list<Nested> values, const AsarrayOptions& options = {});
 
 struct HostOptions {
   /// Those of the host memory, counted in elements and of any sign. C order if absent.
@@ -62,13 +62,13 @@ struct HostOptions {
 STRIDA_API Array asarray(const void* data, const Shape& shape, DType dtype, const HostOptions& options = {});
 
 namespace detail {
-STRIDA_API Array copy_range(const void* data, std::size_t count, DType dtype, const AsArrayOptions& options);
+STRIDA_API Array copy_range(const void* data, std::size_t count, DType dtype, const AsarrayOptions& options);
 }  // namespace detail
 
 /// A 1-d copy of a container, span or view, with the dtype of its elements.
 template <std::ranges::input_range Range>
   requires Element<std::ranges::range_value_t<Range>>
-Array asarray(Range&& values, const AsArrayOptions& options = {}) {
+Array asarray(Range&& values, const AsarrayOptions& options = {}) {
   using Value = std::ranges::range_value_t<Range>;
   if constexpr (std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range>) {
     return detail::copy_range(std::ranges::data(values), std::ranges::size(values), dtype_of<Value>, options);
@@ -80,7 +80,7 @@ Array asarray(Range&& values, const AsArrayOptions& options = {}) {
   }
 }
 
-struct AsTypeOptions {
+struct AstypeOptions {
   std::optional<Device> device = std::nullopt;
   Order order = Order::K;
   Casting casting = Casting::Unsafe;
@@ -89,7 +89,7 @@ struct AsTypeOptions {
 };
 
 /// The elements of `x` converted to `dtype`.
-STRIDA_API Array astype(const Array& x, DType dtype, const AsTypeOptions& options = {});
+STRIDA_API Array astype(const Array& x, DType dtype, const AstypeOptions& options = {});
 
 struct CopyOptions {
   Order order = Order::K;

@@ -40,14 +40,14 @@ inline std::vector<Array> gradient(const Array& x, std::initializer_list<Operand
   return gradient(x, std::span<const Operand>(spacings), options);
 }
 
-struct EDiff1dOptions {
+struct Ediff1dOptions {
   /// These are flattened, and go after and before the differences.
   std::optional<Array> to_end = std::nullopt;
   std::optional<Array> to_begin = std::nullopt;
 };
 
 /// Each element less the one before it, in C order.
-STRIDA_API Array ediff1d(const Array& x, const EDiff1dOptions& options = {});
+STRIDA_API Array ediff1d(const Array& x, const Ediff1dOptions& options = {});
 
 struct TrapezoidOptions {
   /// Where the values were sampled: a vector, or an array that broadcasts with them.

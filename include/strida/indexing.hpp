@@ -21,12 +21,12 @@ inline void assign(const Array& x, std::initializer_list<Index> indices, Operand
   assign(x, std::span<const Index>(indices), value);
 }
 
-struct CopyToOptions {
+struct CopytoOptions {
   Casting casting = Casting::SameKind;
 };
 
 /// Writes `source`, broadcast and cast, to the elements of `destination`. The two may overlap in any way.
-STRIDA_API void copyto(const Array& destination, Operand source, const CopyToOptions& options = {});
+STRIDA_API void copyto(const Array& destination, Operand source, const CopytoOptions& options = {});
 
 /// Whether the spans of memory that the two arrays cover overlap. False means that they share no element.
 STRIDA_API bool may_share_memory(const Array& a, const Array& b);

@@ -67,6 +67,6 @@ STRIDA_API Array nanstd(const Array& x, const VarianceOptions& options, const Ce
 
 /// `copyto`, for the elements of `destination` at which `where` is true.
 STRIDA_API void copyto_where(const Array& destination, Operand source, const Array& where,
-                             const CopyToOptions& options = {});
+                             const CopytoOptions& options = {});
 
 }  // namespace strida

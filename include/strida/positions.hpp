@@ -21,7 +21,7 @@ inline std::vector<Array> ix_(std::initializer_list<Array> vectors) {  // NOLINT
   return ix_(std::span<const Array>(vectors));
 }
 
-struct TriangleOptions {
+struct TriangleIndicesOptions {
   /// The diagonal: 0 is the main one, and those above it are positive.
   std::int64_t k = 0;
   /// As many as there are rows if absent.
@@ -30,9 +30,9 @@ struct TriangleOptions {
 };
 
 /// The rows and the columns of the elements on and below one diagonal of a matrix.
-STRIDA_API std::vector<Array> tril_indices(std::int64_t rows, const TriangleOptions& options = {});
+STRIDA_API std::vector<Array> tril_indices(std::int64_t rows, const TriangleIndicesOptions& options = {});
 /// The rows and the columns of the elements on and above one diagonal of a matrix.
-STRIDA_API std::vector<Array> triu_indices(std::int64_t rows, const TriangleOptions& options = {});
+STRIDA_API std::vector<Array> triu_indices(std::int64_t rows, const TriangleIndicesOptions& options = {});
 /// `tril_indices` for the shape and device of the matrix `x`.
 STRIDA_API std::vector<Array> tril_indices_from(const Array& x, const DiagOptions& options = {});
 /// `triu_indices` for the shape and device of the matrix `x`.

@@ -52,12 +52,12 @@ STRIDA_API UniqueDetails unique_inverse(const Array& x);
 /// and with every member.
 STRIDA_API UniqueDetails unique_all(const Array& x);
 
-struct IsInOptions {
+struct IsinOptions {
   bool invert = false;
 };
 
 /// Whether each of `elements` equals any of `candidates`.
-STRIDA_API Array isin(Operand elements, Operand candidates, const IsInOptions& options = {});
+STRIDA_API Array isin(Operand elements, Operand candidates, const IsinOptions& options = {});
 
 struct SetOptions {
   /// A promise that neither array repeats an element, which saves work.

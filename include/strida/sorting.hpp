@@ -30,13 +30,13 @@ STRIDA_API Array argsort(const Array& x, const SortOptions& options = {});
 /// `x` sorted along its last axis, as complex numbers.
 STRIDA_API Array sort_complex(const Array& x);
 
-struct LexSortOptions {
+struct LexsortOptions {
   std::int64_t axis = -1;
 };
 
 /// The positions that sort by several keys of one shape, of which the last counts most.
-STRIDA_API Array lexsort(std::span<const Array> keys, const LexSortOptions& options = {});
-inline Array lexsort(std::initializer_list<Array> keys, const LexSortOptions& options = {}) {
+STRIDA_API Array lexsort(std::span<const Array> keys, const LexsortOptions& options = {});
+inline Array lexsort(std::initializer_list<Array> keys, const LexsortOptions& options = {}) {
   return lexsort(std::span<const Array>(keys.begin(), keys.size()), options);
 }
 
@@ -54,14 +54,14 @@ STRIDA_API Array argpartition(const Array& x, const Dims& kth, const PartitionOp
 /// Which end of a run of equal elements a search finds.
 enum class Side : std::uint8_t { Left, Right };
 
-struct SearchSortedOptions {
+struct SearchsortedOptions {
   Side side = Side::Left;
   /// The positions that sort the array, if it is not sorted. Checking them waits for the device.
   std::optional<Array> sorter = std::nullopt;
 };
 
 /// The int64 position at which each of `values` would be inserted to keep the 1-d array `sorted` in order.
-STRIDA_API Array searchsorted(const Array& sorted, Operand values, const SearchSortedOptions& options = {});
+STRIDA_API Array searchsorted(const Array& sorted, Operand values, const SearchsortedOptions& options = {});
 
 struct DigitizeOptions {
   /// Whether a bin includes its larger edge, and not its smaller.

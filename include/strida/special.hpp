@@ -77,7 +77,7 @@ STRIDA_API std::span<const Ufunc> ufuncs() noexcept;
 
 // Along axes. These keep a floating-point dtype, and give float64 for bool and integers.
 
-struct LogSumExpOptions {
+struct LogsumexpOptions {
   Axes axis = std::nullopt;
   /// Factors of the exponentials, which broadcast with the array. One that is zero removes its term, even a NaN.
   std::optional<Operand> b = std::nullopt;
@@ -85,7 +85,7 @@ struct LogSumExpOptions {
 };
 
 /// `log(sum(b * exp(x)))` without overflow, or NaN where a real sum is negative.
-STRIDA_API Array logsumexp(const Array& x, const LogSumExpOptions& options = {});
+STRIDA_API Array logsumexp(const Array& x, const LogsumexpOptions& options = {});
 
 struct SignedLogarithm {
   /// The logarithm of the sum's magnitude.
@@ -94,7 +94,7 @@ struct SignedLogarithm {
 };
 
 /// `logsumexp` for sums of any sign: SciPy's `return_sign=True`.
-STRIDA_API SignedLogarithm logsumexp_with_sign(const Array& x, const LogSumExpOptions& options = {});
+STRIDA_API SignedLogarithm logsumexp_with_sign(const Array& x, const LogsumexpOptions& options = {});
 
 struct SoftmaxOptions {
   Axes axis = std::nullopt;

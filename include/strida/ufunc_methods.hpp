@@ -49,14 +49,14 @@ struct UfuncReduceOptions {
 /// The elements along some axes, combined from first to last by a function of two operands.
 STRIDA_API Array reduce(const Ufunc& function, const Array& x, const UfuncReduceOptions& options = {});
 
-struct ReduceAtOptions {
+struct ReduceatOptions {
   std::int64_t axis = 0;
   std::optional<DType> dtype = std::nullopt;
 };
 
 /// `reduce` from each of `indices` up to the next or the end, or where that is nothing, the element at the index.
 STRIDA_API Array reduceat(const Ufunc& function, const Array& x, const Array& indices,
-                          const ReduceAtOptions& options = {});
+                          const ReduceatOptions& options = {});
 
 /// `function` of each element of `a` with each of `b`, in the shape of `a` followed by that of `b`.
 STRIDA_API Array outer(const Ufunc& function, const Array& a, const Array& b, const CallOptions& options = {});

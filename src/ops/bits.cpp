@@ -57,7 +57,7 @@ Array reinterpreted(const Array& x, DType dtype) {
 
 }  // namespace
 
-Array packbits(const Array& x, const PackBitsOptions& options) {
+Array packbits(const Array& x, const PackbitsOptions& options) {
   if (!is_exact(x.dtype())) fail<TypeError>("packbits: needs bool or integers, but got {}", x.dtype());
   return along("packbits", x, options.axis, [&](const Array& rows) {
     const Array bytes = itemsize(rows.dtype()) == 1 ? rows : astype(rows, bool_);
@@ -67,7 +67,7 @@ Array packbits(const Array& x, const PackBitsOptions& options) {
   });
 }
 
-Array unpackbits(const Array& x, const UnpackBitsOptions& options) {
+Array unpackbits(const Array& x, const UnpackbitsOptions& options) {
   if (x.dtype() != uint8) fail<TypeError>("unpackbits: needs uint8, but got {}", x.dtype());
   return along("unpackbits", x, options.axis, [&](const Array& rows) {
     const std::int64_t bits = multiply_lengths("unpackbits", rows.shape(-1), 8);

@@ -121,7 +121,7 @@ Array vecmat(const Array& x1, const Array& x2) try {
   if (x1.ndim() < 1 || x2.ndim() < 2) {
     fail<ValueError>("vecmat: needs vectors and matrices, but got shapes {} and {}", x1.shape(), x2.shape());
   }
-  return squeeze(matmul((is_complex(x1.dtype()) ? conj(x1) : x1)(ellipsis, newaxis, whole), x2), {.axis = -2});
+  return squeeze(matmul(conjugated(x1)(ellipsis, newaxis, whole), x2), {.axis = -2});
 } catch (...) {
   rethrow_as("vecmat");
 }

@@ -62,6 +62,22 @@ Array stretched(const Array& x, const Shape& shape, std::size_t axis) {
   return target == x.shape() ? x : broadcast_to(x, target);
 }
 
+Array flattened(const Array& x) { return reshape(x, x.size()); }
+
+Array in_c_order(const Array& x, DType dtype) { return asarray(x, {.dtype = dtype, .order = Order::C}); }
+
+bool has_strides(const Array& x, const Strides& strides) {
+  const Layout& layout = engine::layout(x);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != strides[axis]) return false;
+  }
+  return true;
+}
+
+Array conjugated(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
+
+Array adjoint(const Array& x) { return matrix_transpose(conjugated(x)); }
+
 std::int64_t add_lengths(std::string_view name, std::int64_t a, std::int64_t b) {
   std::int64_t total = 0;
   if (__builtin_add_overflow(a, b, &total)) fail_length(name, a, '+', b);
@@ -82,7 +98,7 @@ Array nan_as(const Array& x, const Scalar& value) { return is_exact(x.dtype()) ?
 
 Array sum_of_products(const Array& a, const Array& b, const Axes& axes) {
   const DType dtype = promote_types(a.dtype(), b.dtype());
-  const AsArrayOptions widened = {.dtype = accumulator(dtype)};
+  const AsarrayOptions widened = {.dtype = accumulator(dtype)};
   return asarray(sum(asarray(a, widened) * asarray(b, widened), {axes, widened.dtype}), {.dtype = dtype});
 }
 

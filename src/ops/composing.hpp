@@ -22,6 +22,21 @@ Array sliced(const Array& x, std::size_t axis, std::int64_t start, std::int64_t 
 /// `x` with the rank of `shape` and its length along `axis`. Other axes stay short, so no norm is computed twice.
 Array stretched(const Array& x, const Shape& shape, std::size_t axis);
 
+/// The elements as a vector, which is a view where possible.
+Array flattened(const Array& x);
+
+/// `x` itself if it is contiguous in C order and has `dtype`, and otherwise a deferred copy that is and has.
+Array in_c_order(const Array& x, DType dtype);
+inline Array in_c_order(const Array& x) { return in_c_order(x, x.dtype()); }
+
+/// Whether `x` has these strides along every axis of more than one element.
+bool has_strides(const Array& x, const Strides& strides);
+
+/// `conj(x)`, but `x` itself if it is not complex.
+Array conjugated(const Array& x);
+/// The conjugate transpose of each matrix.
+Array adjoint(const Array& x);
+
 /// Sum and product of lengths, which throw ValueError if they overflow.
 std::int64_t add_lengths(std::string_view name, std::int64_t a, std::int64_t b);
 std::int64_t multiply_lengths(std::string_view name, std::int64_t a, std::int64_t b);

@@ -18,10 +18,6 @@ using namespace ops;
 
 namespace {
 
-Array flattened(const Array& x) { return reshape(x, x.size()); }
-
-Array conjugated(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
-
 /// `x` as a matrix whose columns run over `summed`, and whose rows over the rest, whose lengths join `free_lengths`.
 Array as_matrix(const Array& x, const Dims& summed, Shape& free_lengths) {
   Dims order;

@@ -32,7 +32,7 @@ Array conform(std::string_view name, const Array& x, DType dtype, Device device,
   return engine::cast(x, dtype, strides_for(order, x));
 }
 
-void check_may_copy(const AsArrayOptions& options) {
+void check_may_copy(const AsarrayOptions& options) {
   if (options.copy == false) fail<ValueError>("asarray: only an array can be taken without a copy");
 }
 
@@ -66,7 +66,7 @@ bool is_gapless(const Shape& shape, const Strides& strides, const Strides& dense
 
 }  // namespace
 
-Array asarray(Operand value, const AsArrayOptions& options) {
+Array asarray(Operand value, const AsarrayOptions& options) {
   const DType dtype = options.dtype.value_or(own_dtype(value));
   if (!value.is_array()) {
     check_may_copy(options);
@@ -81,7 +81,7 @@ Array asarray(Operand value, const AsArrayOptions& options) {
   return conform("asarray", x, dtype, device, options.order, options.copy == true);
 }
 
-Array asarray(std::initializer_list<Nested> values, const AsArrayOptions& options) {
+Array asarray(std::initializer_list<Nested> values, const AsarrayOptions& options) {
   check_may_copy(options);
   const Nested root(values);
   const Shape shape = nested_shape(root);
@@ -120,12 +120,12 @@ Array asarray(const void* data, const Shape& shape, DType dtype, const HostOptio
   return conform("asarray", source, wanted, device, options.order, true);
 }
 
-Array detail::copy_range(const void* data, std::size_t count, DType dtype, const AsArrayOptions& options) {
+Array detail::copy_range(const void* data, std::size_t count, DType dtype, const AsarrayOptions& options) {
   check_may_copy(options);
   return asarray(data, count, dtype, {.dtype = options.dtype, .device = options.device});
 }
 
-Array astype(const Array& x, DType dtype, const AsTypeOptions& options) {
+Array astype(const Array& x, DType dtype, const AstypeOptions& options) {
   check_cast("astype", x.dtype(), dtype, options.casting);
   return conform("astype", x, dtype, options.device.value_or(x.device()), options.order, options.copy);
 }

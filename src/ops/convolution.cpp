@@ -121,14 +121,6 @@ Strides channels_last_strides(const Shape& shape) {
   return dense_strides(shape, order);
 }
 
-bool has_strides(const Array& x, const Strides& strides) {
-  const Layout& layout = engine::layout(x);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (layout.shape[axis] != 1 && layout.strides[axis] != strides[axis]) return false;
-  }
-  return true;
-}
-
 /// One convolution, of which any array can be computed.
 class Problem {
  public:

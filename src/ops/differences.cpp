@@ -135,7 +135,7 @@ std::vector<Array> gradient(const Array& x, std::span<const Operand> spacings, c
   rethrow_as("gradient");
 }
 
-Array ediff1d(const Array& x, const EDiff1dOptions& options) try {
+Array ediff1d(const Array& x, const Ediff1dOptions& options) try {
   const Array flat = reshape(x, x.size());
   Array differences = sliced(flat, 0, 1, flat.size()) - sliced(flat, 0, 0, -1);
   if (!options.to_begin && !options.to_end) return differences;

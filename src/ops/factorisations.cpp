@@ -187,8 +187,6 @@ Shape with_core(Shape shape, const Shape& tail) {
   return shape;
 }
 
-Array adjoint(const Array& a) { return matrix_transpose(is_complex(a.dtype()) ? conj(a) : a); }
-
 Array mirrored(const Array& a) {
   if (a.size() == 0) return a;
   const Array column = arange(a.shape(-1), {.device = a.device()});
@@ -196,8 +194,6 @@ Array mirrored(const Array& a) {
   const Array full = where(row >= column, a, adjoint(a));
   return is_complex(a.dtype()) ? where(row == column, deferred_component(Primitive::Real, a), full) : full;
 }
-
-Array finished(const Array& a, DType dtype) { return asarray(a, {.dtype = dtype, .order = Order::C}); }
 
 Array identities(const Shape& shape, DType dtype, Device device) {
   return broadcast_to(eye(shape[shape.size() - 2], {.columns = shape.back(), .dtype = dtype, .device = device}), shape);

@@ -26,12 +26,8 @@ void check_square(const Array& a);
 
 /// `shape` without its last two axes, followed by `tail`.
 Shape with_core(Shape shape, const Shape& tail = {});
-/// The conjugate transpose of each matrix.
-Array adjoint(const Array& a);
 /// The Hermitian matrices that have the lower triangle of `a`.
 Array mirrored(const Array& a);
-/// `a` itself, or a deferred copy, with `dtype` and in C order.
-Array finished(const Array& a, DType dtype);
 /// Identity matrices with this shape, as a broadcast view.
 Array identities(const Shape& shape, DType dtype, Device device);
 

@@ -66,7 +66,7 @@ Array logspace(Operand start, Operand stop, std::int64_t count, const LogspaceOp
 
 SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
   const Array values = linspace(start, stop, count, {options.dtype, options.device, options.endpoint});
-  const AsArrayOptions working = {result_type(start, stop, 1.0), values.device()};
+  const AsarrayOptions working = {result_type(start, stop, 1.0), values.device()};
   const std::int64_t intervals = options.endpoint ? count - 1 : count;
   const Array step = intervals > 0 ? (asarray(stop, working) - asarray(start, working)) / intervals
                                    : asarray(std::numeric_limits<double>::quiet_NaN(), {.device = values.device()});
@@ -85,7 +85,7 @@ Array geomspace(Operand start, Operand stop, std::int64_t count, const SpacingOp
   const Device device =
       !options.device && model.is_array() ? model.array().device() : device_or_default(options.device);
   const DType dtype = promote_types(promote_types(own_dtype(start), own_dtype(stop)), options.dtype.value_or(float64));
-  const AsArrayOptions working = {inexact(dtype), device};
+  const AsarrayOptions working = {inexact(dtype), device};
   const Array first = asarray(start, working);
   const Array last = asarray(stop, working);
 

@@ -170,7 +170,7 @@ Array& Array::write_back() {
   return *this;
 }
 
-void copyto(const Array& destination, Operand source, const CopyToOptions& options) {
+void copyto(const Array& destination, Operand source, const CopytoOptions& options) {
   const DType dtype = is_weak(source) ? common_dtype(std::array<Operand, 2>{destination, source}) : own_dtype(source);
   check_cast("copyto", dtype, destination.dtype(), options.casting);
   store("copyto", destination, source.is_array() ? source : convert("copyto", source.scalar(), dtype));

@@ -17,8 +17,6 @@ using namespace ops;
 
 namespace {
 
-Array in_c_order(const Array& a) { return finished(a, a.dtype()); }
-
 /// Square matrices whose lower triangle stands for the triangle of `a` that is read.
 Array with_lower_triangle(const Array& a, const TriangleOptions& options) {
   const Array matrices = as_square_matrices(a);
@@ -123,7 +121,7 @@ Array pinv(const Array& a, const PinvOptions& options) try {
       decompose_singular(matrices, /*with_vectors=*/true, {.full_matrices = false, .hermitian = options.hermitian});
   const DType dtype = solver_dtype(a.dtype());
   const Array kept = significant(parts.S, options.rtol.value_or(default_tolerance(a, dtype)));
-  return finished(pseudo_inverse(options.hermitian ? mirrored(matrices) : matrices, parts, kept), dtype);
+  return in_c_order(pseudo_inverse(options.hermitian ? mirrored(matrices) : matrices, parts, kept), dtype);
 } catch (...) {
   rethrow_as("pinv");
 }
@@ -169,8 +167,8 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) t
   const Array residuals = is_tall && rank.item<std::int64_t>() == unknowns
                               ? sum(square(abs(targets - matmul(matrix, x))), {.axis = 0})
                               : zeros(0, {.device = a.device()});
-  return {finished(b.ndim() == 1 ? squeeze(x, {.axis = 1}) : x, dtype), finished(residuals, real_dtype(dtype)), rank,
-          finished(parts.S, real_dtype(dtype))};
+  return {in_c_order(b.ndim() == 1 ? squeeze(x, {.axis = 1}) : x, dtype), in_c_order(residuals, real_dtype(dtype)),
+          rank, in_c_order(parts.S, real_dtype(dtype))};
 } catch (...) {
   rethrow_as("lstsq");
 }

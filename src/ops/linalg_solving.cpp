@@ -22,7 +22,7 @@ Array checked_solution(const Array& a, const Array& b) {
   const LuFactors lu = factor_lu(a);
   const Array x = solve_lu(lu, b);
   if (a.size() > 0) refuse_where(lu.singular, "Singular matrix");
-  return gradients::record_solution(step, finished(x, x.dtype()), a);
+  return gradients::record_solution(step, in_c_order(x), a);
 }
 
 /// The numbers whose product is each determinant, in double precision. One of them is zero for a singular matrix.
@@ -84,7 +84,7 @@ Array det(const Array& a) try {
   const Array matrices = as_square_matrices(a);
   tracing::Step step("det", {matrices});
   const auto finish = [&](const Array& value) {
-    return gradients::record_determinant(step, finished(value, matrices.dtype()), matrices);
+    return gradients::record_determinant(step, in_c_order(value, matrices.dtype()), matrices);
   };
   const Array factors = determinant_factors(matrices);
   const SumOptions along = {.axis = -1};
@@ -104,9 +104,9 @@ SlogdetResult slogdet(const Array& a) try {
   const Array matrices = as_square_matrices(a);
   tracing::Step step("slogdet", {matrices});
   const Array factors = determinant_factors(matrices);
-  const Array logarithm = finished(sum(log(abs(factors)), {.axis = -1}), real_dtype(matrices.dtype()));
+  const Array logarithm = in_c_order(sum(log(abs(factors)), {.axis = -1}), real_dtype(matrices.dtype()));
   // Adding zero turns a negative zero into NumPy's.
-  return {finished(prod(sign(factors), {.axis = -1}) + 0, matrices.dtype()),
+  return {in_c_order(prod(sign(factors), {.axis = -1}) + 0, matrices.dtype()),
           gradients::record_log_determinant(step, logarithm, matrices)};
 } catch (...) {
   rethrow_as("slogdet");

@@ -201,7 +201,7 @@ Array nanstd(const Array& x, const VarianceOptions& options, const CenteredSampl
   return sample.where || sample.mean ? spread_of_numbers("nanstd", x, options, sample, Root::Yes) : nanstd(x, options);
 }
 
-void copyto_where(const Array& destination, Operand source, const Array& where, const CopyToOptions& options) try {
+void copyto_where(const Array& destination, Operand source, const Array& where, const CopytoOptions& options) try {
   check_where("copyto", where, destination);
   const DType dtype = destination.dtype();
   check_cast("copyto", is_weak(source) ? common_dtype(std::array<Operand, 2>{destination, source}) : own_dtype(source),

@@ -1,4 +1,5 @@
 #include "ops/pair_sums.hpp"
+#include "ops/composing.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -25,8 +26,6 @@ constexpr std::int64_t min_rows = 32;
 // A matrix product pays for its further kernels from here on.
 constexpr std::int64_t min_length_for_products = 128;
 constexpr std::int64_t min_rows_for_products = 512;
-
-Array in_c_order(const Array& x) { return x.is_c_contiguous() ? x : engine::cast(x, x.dtype(), c_strides(x.shape())); }
 
 // A point amid the rows. Measured from there, norms are about as small as distances, and little cancels. Its
 // coordinates are among the array's own, so that whole numbers stay whole and their distances exact.

@@ -24,7 +24,7 @@ namespace {
 enum class Triangle : bool { Lower, Upper };
 
 std::vector<Array> triangle_indices(std::string_view name, Triangle which, std::int64_t rows,
-                                    const TriangleOptions& options) {
+                                    const TriangleIndicesOptions& options) {
   const Shape shape = {std::max<std::int64_t>(rows, 0), std::max<std::int64_t>(options.columns.value_or(rows), 0)};
   check_shape(name, shape, int64);
   const Device device = device_or_default(options.device);
@@ -74,11 +74,11 @@ std::vector<Array> ix_(std::span<const Array> vectors) {
   return grid;
 }
 
-std::vector<Array> tril_indices(std::int64_t rows, const TriangleOptions& options) {
+std::vector<Array> tril_indices(std::int64_t rows, const TriangleIndicesOptions& options) {
   return triangle_indices("tril_indices", Triangle::Lower, rows, options);
 }
 
-std::vector<Array> triu_indices(std::int64_t rows, const TriangleOptions& options) {
+std::vector<Array> triu_indices(std::int64_t rows, const TriangleIndicesOptions& options) {
   return triangle_indices("triu_indices", Triangle::Upper, rows, options);
 }
 

@@ -33,13 +33,6 @@ Running for_dtype(Running operation, DType dtype) {
                                                          : operation;
 }
 
-bool has_strides(const Array& x, const Strides& strides) {
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (x.shape()[axis] > 1 && x.strides()[axis] != strides[axis]) return false;
-  }
-  return true;
-}
-
 Array scanned(std::string_view name, Running operation, const Array& x, std::size_t axis, DType dtype) {
   const Shape& shape = x.shape();
   check_shape(name, shape, dtype);

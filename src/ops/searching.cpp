@@ -90,7 +90,7 @@ Array ops::as_strong_array(const Operand& operand, Device device) {
 
 Array ops::search_sorted(const Array& sorted, const Array& needles, Side side) {
   if (sorted.size() == 0 || needles.size() == 0) return zeros(needles.shape(), {int64, needles.device()});
-  const AsArrayOptions packed = {.dtype = sorted.dtype() == bool_ ? uint8 : sorted.dtype(), .order = Order::C};
+  const AsarrayOptions packed = {.dtype = sorted.dtype() == bool_ ? uint8 : sorted.dtype(), .order = Order::C};
   const std::array inputs = {asarray(sorted, packed), asarray(needles, packed)};
   Array result = engine::allocate(needles.shape(), c_strides(needles.shape()), int64, needles.device());
   constexpr std::int64_t cost_of_needle = 64;
@@ -104,12 +104,12 @@ Array ops::search_sorted(const Array& sorted, const Array& needles, Side side) {
   return result;
 }
 
-Array searchsorted(const Array& sorted, Operand values, const SearchSortedOptions& options) try {
+Array searchsorted(const Array& sorted, Operand values, const SearchsortedOptions& options) try {
   check_vector("searchsorted", "the sorted array", sorted);
   const Array needles = as_strong_array(values, sorted.device());
   check_same_device("searchsorted", sorted.device(), needles.device());
   check_shape("searchsorted", needles.shape(), int64);
-  const AsArrayOptions compared = {.dtype = compared_as(sorted, values, needles.dtype())};
+  const AsarrayOptions compared = {.dtype = compared_as(sorted, values, needles.dtype())};
   return search_sorted(asarray(options.sorter ? in_sorted_order(sorted, *options.sorter) : sorted, compared),
                        asarray(needles, compared), options.side);
 } catch (...) {
@@ -120,7 +120,7 @@ Array digitize(Operand x, const Array& bins, const DigitizeOptions& options) try
   check_real("digitize", own_dtype(x));
   check_real("digitize", bins.dtype());
   check_vector("digitize", "bins", bins);
-  const SearchSortedOptions search = {.side = options.right ? Side::Left : Side::Right};
+  const SearchsortedOptions search = {.side = options.right ? Side::Left : Side::Right};
   const Array earlier = sliced(bins, 0, 0, -1);
   const Array later = sliced(bins, 0, 1, bins.size());
   const auto steps = stack({any(earlier < later), any(earlier > later)}).to_vector<bool>();

@@ -21,14 +21,6 @@ namespace strida {
 
 namespace ops {
 
-namespace {
-
-Array in_c_order(const Array& x, DType dtype) {
-  return x.dtype() == dtype && x.is_c_contiguous() ? x : engine::cast(x, dtype, c_strides(x.shape()));
-}
-
-}  // namespace
-
 CountedMask::CountedMask(const Array& mask) : shape_(mask.shape()), device_(mask.device()) {
   if (mask.size() == 0) return;
   const Array bytes = in_c_order(mask, itemsize(mask.dtype()) == 1 ? mask.dtype() : bool_);

@@ -24,8 +24,6 @@ namespace {
 
 constexpr UniqueDetailsOptions values_only = {.indices = false, .inverse_indices = false, .counts = false};
 
-Array flattened(const Array& x) { return reshape(x, x.size()); }
-
 /// Whether each element differs from the one before it along the last axis. The first always does.
 Array starts_run(const Array& sorted, bool equal_nan) {
   const Array previous = roll(sorted, 1, {.axis = -1});
@@ -138,14 +136,14 @@ UniqueDetails unique_inverse(const Array& x) {
 
 UniqueDetails unique_all(const Array& x) { return find_unique("unique_all", x, {.equal_nan = false}); }
 
-Array isin(Operand elements, Operand candidates, const IsInOptions& options) try {
+Array isin(Operand elements, Operand candidates, const IsinOptions& options) try {
   const Array x = as_strong_array(elements, candidates.is_array() ? candidates.array().device() : default_device());
   const Array pool = flattened(as_strong_array(candidates, x.device()));
   check_same_device("isin", x.device(), pool.device());
   if (x.size() == 0 || pool.size() == 0) return full(x.shape(), options.invert, {.device = x.device()});
   // An integer that wraps round may find the wrong candidate, but then it has no right one.
   const bool integers = is_integer(x.dtype()) && is_integer(pool.dtype());
-  const AsArrayOptions searched = {.dtype = integers ? pool.dtype() : promote_types(x.dtype(), pool.dtype())};
+  const AsarrayOptions searched = {.dtype = integers ? pool.dtype() : promote_types(x.dtype(), pool.dtype())};
   Array nearest = reshape(sliced(pool, 0, 0, 1), {});
   if (pool.size() > 1) {
     // What is past all the other candidates can only be the last.

@@ -120,7 +120,7 @@ Array sort_complex(const Array& x) {
   return astype(sorted, is_integer(x.dtype()) && itemsize(x.dtype()) <= 2 ? complex64 : complex128);
 }
 
-Array lexsort(std::span<const Array> keys, const LexSortOptions& options) {
+Array lexsort(std::span<const Array> keys, const LexsortOptions& options) {
   if (keys.empty()) fail<TypeError>("lexsort: needs at least one key");
   std::vector<Array> rows;
   for (const Array& key : keys) {

@@ -110,7 +110,7 @@ ScaledSum scaled_sum(const Array& exponents, const std::optional<Array>& factors
   return {peak, sum(where(leads, *factors, 0), along), sum(*factors * terms, along)};
 }
 
-SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool wants_sign) try {
+SignedLogarithm log_of_sum(const Array& x, const LogsumexpOptions& options, bool wants_sign) try {
   const std::string_view name = "logsumexp";
   const DType dtype = inexact(options.b ? result_type(x, *options.b) : x.dtype());
   const DType size_dtype = wants_sign ? real_dtype(dtype) : dtype;
@@ -156,9 +156,9 @@ SignedLogarithm log_of_sum(const Array& x, const LogSumExpOptions& options, bool
 
 std::span<const Ufunc> ufuncs() noexcept { return table; }
 
-Array logsumexp(const Array& x, const LogSumExpOptions& options) { return log_of_sum(x, options, false).logarithm; }
+Array logsumexp(const Array& x, const LogsumexpOptions& options) { return log_of_sum(x, options, false).logarithm; }
 
-SignedLogarithm logsumexp_with_sign(const Array& x, const LogSumExpOptions& options) {
+SignedLogarithm logsumexp_with_sign(const Array& x, const LogsumexpOptions& options) {
   return log_of_sum(x, options, true);
 }
 

@@ -38,8 +38,6 @@ Array observation_weights(std::string_view what, const Array& given, const Array
   return weights;
 }
 
-Array adjoint(const Array& matrix) { return (is_complex(matrix.dtype()) ? conj(matrix) : matrix).T(); }
-
 Array weighted_covariance(const Array& variables, const CovarianceOptions& options) {
   Array weights = ones(variables.shape(1), {.device = variables.device()});
   if (options.fweights) {

@@ -289,7 +289,7 @@ Array reduce(const Ufunc& function, const Array& x, const UfuncReduceOptions& op
   rethrow_as("reduce");
 }
 
-Array reduceat(const Ufunc& function, const Array& x, const Array& indices, const ReduceAtOptions& options) try {
+Array reduceat(const Ufunc& function, const Array& x, const Array& indices, const ReduceatOptions& options) try {
   check_binary("reduceat", function);
   if (x.ndim() == 0) fail<TypeError>("reduceat: a 0-d array has no axis");
   const std::size_t axis = checked_axis("reduceat", options.axis, x.shape().size());

@@ -27,8 +27,6 @@ Array filled(const Shape& shape, double value, DType dtype, Device device) {
   return engine::fill(shape, c_strides(shape), Scalar(value).astype(dtype), device);
 }
 
-Array in_c_order(const Array& x) { return x.is_c_contiguous() ? x : engine::cast(x, x.dtype(), c_strides(x.shape())); }
-
 }  // namespace
 
 Windows::Windows(std::string_view name, const Shape& image, const Dims& kernel, const Dims& stride, const Dims& padding,

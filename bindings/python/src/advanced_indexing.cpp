@@ -202,7 +202,7 @@ Boxed to_flat_positions(nb::handle coordinates, const Shape& shape, nb::handle m
   return computed(ravel_multi_index(to_index_arrays(call.name, coordinates), shape, options));
 }
 
-template <std::vector<Array> (*of_size)(std::int64_t, const TriangleOptions&),
+template <std::vector<Array> (*of_size)(std::int64_t, const TriangleIndicesOptions&),
           std::vector<Array> (*of_array)(const Array&, const DiagOptions&)>
 void define_triangle(nb::module_& module, const char* name, const char* name_from, const char* doc) {
   define(

@@ -48,12 +48,12 @@ Scalar from_python_integer(PyObject* integer) {
 }
 
 // Stacking on the device keeps the entries from passing through the host. Host data among them goes to `home`.
-Array stack_entries(const Call& call, nb::handle sequence, const AsArrayOptions& options, Device home, int depth = 0) {
+Array stack_entries(const Call& call, nb::handle sequence, const AsarrayOptions& options, Device home, int depth = 0) {
   if (options.copy == false) fail<ValueError>(call.name, "a sequence cannot become an array without a copy");
   std::vector<Array> entries;
   for (const nb::handle entry : nb::tuple(sequence)) {
     const bool has_array = find_array(call, entry, depth + 1).is_valid();
-    const AsArrayOptions placement{.dtype = options.dtype,
+    const AsarrayOptions placement{.dtype = options.dtype,
                                    .device = options.device || has_array ? options.device : home};
     entries.push_back(has_array && !is_array(entry) ? stack_entries(call, entry, placement, home, depth + 1)
                                                     : to_array(call, entry, placement));
@@ -62,7 +62,7 @@ Array stack_entries(const Call& call, nb::handle sequence, const AsArrayOptions&
 }
 
 // A short list of Python floats, or of integers, which is quicker to read here than through a NumPy array.
-std::optional<Array> from_plain_numbers(nb::handle sequence, const AsArrayOptions& options) {
+std::optional<Array> from_plain_numbers(nb::handle sequence, const AsarrayOptions& options) {
   constexpr std::size_t longest = 32;
   const std::span entries(PySequence_Fast_ITEMS(sequence.ptr()), static_cast<std::size_t>(Py_SIZE(sequence.ptr())));
   if (entries.empty() || entries.size() > longest || options.copy == false) return std::nullopt;
@@ -84,7 +84,7 @@ std::optional<Array> from_plain_numbers(nb::handle sequence, const AsArrayOption
   return asarray(std::span(values).first(entries.size()), options);
 }
 
-Array from_foreign_array(const Call& call, nb::handle object, AsArrayOptions options) {
+Array from_foreign_array(const Call& call, nb::handle object, AsarrayOptions options) {
   const Array shared = import_dlpack(call, object);
   options.copy = options.copy.value_or(true);
   if (*options.copy && !options.device && shared.device().is_cpu()) options.device = default_device();
@@ -179,7 +179,7 @@ Casting to_casting(const Call& call, nb::handle object) {
                    "casting must be 'no', 'equiv', 'safe', 'same_kind' or 'unsafe', but got " + describe(object));
 }
 
-Array to_array(const Call& call, nb::handle object, const AsArrayOptions& options) {
+Array to_array(const Call& call, nb::handle object, const AsarrayOptions& options) {
   if (is_array(object)) return asarray(unbox(object), options);
   if (const auto number = as_number(object)) return asarray(*number, options);
   if (is_list_or_tuple(object)) {

@@ -35,7 +35,7 @@ Order to_order(const Call& call, nb::handle object);
 Casting to_casting(const Call& call, nb::handle object);
 
 /// `asarray` for any object: an array of any library, a number, a buffer, or nested sequences of those.
-Array to_array(const Call& call, nb::handle object, const AsArrayOptions& options);
+Array to_array(const Call& call, nb::handle object, const AsarrayOptions& options);
 /// The entries of a sequence, as arrays on one device.
 std::vector<Array> to_arrays(const Call& call, nb::handle object);
 

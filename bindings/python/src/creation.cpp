@@ -18,7 +18,7 @@ bool has_order(const Array& x, Order order) {
   return order == Order::K || (order != Order::F && x.is_c_contiguous()) || (order != Order::C && x.is_f_contiguous());
 }
 
-Boxed convert(const char* name, nb::handle object, AsArrayOptions options) {
+Boxed convert(const char* name, nb::handle object, AsarrayOptions options) {
   if (is_array(object)) {
     const Array& x = unbox(object);
     if (acts_as_scalar(object)) {
@@ -37,7 +37,7 @@ Boxed in_place_of(Held source, Array result, bool is_same) {
   return {is_same ? nb::borrow(source.object) : owned(box(std::move(result), role_of(source.object)))};
 }
 
-Boxed as_type(Held x, DType dtype, const AsTypeOptions& options) {
+Boxed as_type(Held x, DType dtype, const AstypeOptions& options) {
   Array result = astype(x.array(), dtype, options);
   const bool is_same = !options.copy && dtype == x.array().dtype() && result.device() == x.array().device() &&
                        result.strides() == x.array().strides();

@@ -130,7 +130,7 @@ bool is_plain_ndarray(nb::handle object) {
          PyArray_GetPriority(object.ptr(), NPY_PRIORITY) <= NPY_PRIORITY;
 }
 
-Array from_host_object(std::string_view operation, nb::handle object, const AsArrayOptions& options) {
+Array from_host_object(std::string_view operation, nb::handle object, const AsarrayOptions& options) {
   const bool may_copy = options.copy.value_or(true);
   // Python numbers are converted straight to the dtype, so that one which does not fit is an error.
   PyArray_Descr* wanted = options.dtype && !is_ndarray(object) ? new_descr(*options.dtype) : nullptr;

@@ -26,7 +26,7 @@ bool is_ndarray(nb::handle object) noexcept;
 bool is_plain_ndarray(nb::handle object);
 
 /// A copy of `numpy.asarray(object)`, or with `copy` false, a CPU array over `object`'s own memory.
-Array from_host_object(std::string_view operation, nb::handle object, const AsArrayOptions& options);
+Array from_host_object(std::string_view operation, nb::handle object, const AsarrayOptions& options);
 
 /// The strides as NumPy counts them.
 Dims byte_strides(const Array& x);

@@ -16,7 +16,7 @@ Either log_of_sum(nb::handle a, const optional<Dims>& axis, nb::handle b, bool k
   const Call call{"logsumexp", objects};
   const ArrayArgument x(call, a);
   Array converted;
-  special::LogSumExpOptions options = {.axis = axis, .keepdims = keepdims};
+  special::LogsumexpOptions options = {.axis = axis, .keepdims = keepdims};
   if (!b.is_none()) options.b = to_operand(call, b, converted);
   if (!return_sign) return {computed(special::logsumexp(x, options)).object};
   auto [logarithm, sign] = special::logsumexp_with_sign(x, options);

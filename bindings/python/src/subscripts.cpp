@@ -103,7 +103,8 @@ int contains(PyObject* self, PyObject* value) {
 
 Array to_index_array(const Call& call, nb::handle object) {
   if (is_array(object)) return unbox(object);
-  const Array array = to_array(call, object, {.device = is_host_data(object.ptr()) ? std::optional(Device::cpu()) : std::nullopt});
+  const Array array =
+      to_array(call, object, {.device = is_host_data(object.ptr()) ? std::optional(Device::cpu()) : std::nullopt});
   return array.size() == 0 && array.dtype() == float64 && !is_ndarray(object) ? array.astype(int64) : array;
 }
 
@@ -111,7 +112,7 @@ Operand to_assigned(const Call& call, const Array& destination, nb::handle objec
   if (is_array(object)) return unbox(object);
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (const auto number = as_number(object)) return *number;
-  AsArrayOptions options{.device = destination.device()};
+  AsarrayOptions options{.device = destination.device()};
   if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) options.dtype = destination.dtype();
   converted = to_array(call, object, options);
   return converted;

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "engine/engine.hpp"
+#include "ops/composing.hpp"
 #include "ops/factorisations.hpp"
 #include "strida/creation.hpp"
 #include "strida/diagonals.hpp"
