@@ -74,11 +74,14 @@ Array asarray(Operand value, const AsarrayOptions& options) {
   }
   const Array& x = value.array();
   const Device device = options.device.value_or(x.device());
-  if (options.copy == false && (dtype != x.dtype() || device != x.device() || !has_order(x, options.order))) {
+  const bool changes = dtype != x.dtype() || device != x.device();
+  // Unlike in `astype`, order A lays out a copy but is never the reason for one.
+  const Order order = options.order == Order::A && !changes && options.copy != true ? Order::K : options.order;
+  if (options.copy == false && (changes || !has_order(x, order))) {
     fail<ValueError>("asarray: {} on {} with strides {} cannot become {} on {} in the order asked for without a copy",
                      x.dtype(), x.device(), x.strides(), dtype, device);
   }
-  return conform("asarray", x, dtype, device, options.order, options.copy == true);
+  return conform("asarray", x, dtype, device, order, options.copy == true);
 }
 
 Array asarray(std::initializer_list<Nested> values, const AsarrayOptions& options) {

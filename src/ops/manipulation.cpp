@@ -137,7 +137,8 @@ Array flip(const Array& x, const AxisOptions& options) {
     layout.offset += (layout.shape[axis] - 1) * layout.strides[axis];
     layout.strides[axis] = -layout.strides[axis];
   }
-  return engine::view(x, layout);
+  // NumPy gives a scalar for a 0-d array, which later writes do not reach.
+  return x.ndim() == 0 ? x.copy() : engine::view(x, layout);
 }
 
 Array broadcast_to(const Array& x, const Shape& shape) {

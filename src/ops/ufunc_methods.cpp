@@ -120,6 +120,11 @@ Array in_closed_dtype(std::string_view method, const Ufunc& function, const Arra
   return convert(method, x, dtype);
 }
 
+/// Half types accumulate in float32, except where the result depends on their spacing.
+DType working_dtype(const Ufunc& function, DType dtype) {
+  return function.name() == "nextafter" ? dtype : accumulator(dtype);
+}
+
 /// The reduced axes as one, first, followed by the others.
 Array reduced_axes_first(const Array& x, AxisMask axes) {
   Dims order;
@@ -177,15 +182,15 @@ Array reduce_by_steps(const Ufunc& function, const Reorderable* reorderable, con
       mask = reduced_axes_first(broadcast_to(*options.where, x.shape()), axes);
     }
   }
-  const Array rows = reduced_axes_first(x, axes);
+  const Array rows = reduced_axes_first(convert("reduce", x, working_dtype(function, x.dtype())), axes);
   if (rows.shape(0) == 0 && !initial) {
     fail<ValueError>("reduce: {} has no identity, and shape {} has no elements to reduce", function.name(), x.shape());
   }
   std::optional<Array> start;
-  if (initial) start = full(Shape(std::span(rows.shape()).subspan(1)), *initial, {.device = x.device()});
+  if (initial) start = full(Shape(std::span(rows.shape()).subspan(1)), *initial, {rows.dtype(), x.device()});
   const Array result = reorderable != nullptr && !mask ? combine_as_tree(function, rows, std::move(start))
                                                        : combine_in_order(function, rows, std::move(start), mask);
-  return options.keepdims ? with_axes(result, axes) : result;
+  return convert("reduce", options.keepdims ? with_axes(result, axes) : result, x.dtype());
 }
 
 /// The stretches that `reduceat` reduces, along the first axis.
@@ -216,7 +221,7 @@ Array reduce_stretches(const Ufunc& function, const Array& x, const Stretches& s
   const Array remaining = stretches.lengths - 1;
   Array result = take_unchecked(x, stretches.starts, 0);
   Array runs = x;
-  for (std::int64_t step = 1; step < stretches.longest; step = regroups ? 2 * step : step + 1) {
+  for (std::int64_t step = 1; step < stretches.longest && x.size() > 0; step = regroups ? 2 * step : step + 1) {
     if (regroups && step > 1) {
       runs = function(sliced(runs, 0, 0, -step / 2), sliced(runs, 0, step / 2, runs.shape(0)));
     }
@@ -299,7 +304,7 @@ Array reduceat(const Ufunc& function, const Array& x, const Array& indices, cons
 
   const Array values = moveaxis(in_closed_dtype("reduceat", function, x, options.dtype), axis, 0);
   if (indices.size() == 0) return moveaxis(sliced(values, 0, 0, 0), 0, axis).copy();
-  const Array working = convert("reduceat", values, accumulator(values.dtype()));
+  const Array working = convert("reduceat", values, working_dtype(function, values.dtype()));
   const Array result = reduce_stretches(function, working, stretches_between(indices, values));
   return asarray(moveaxis(result, 0, axis), {.dtype = values.dtype(), .order = Order::C});
 } catch (...) {

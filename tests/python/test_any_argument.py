@@ -1,5 +1,6 @@
 """No argument crashes the process: each function either works or raises an ordinary exception."""
 
+import operator
 import os
 import random
 
@@ -14,6 +15,10 @@ FUNCTIONS = [
     name
     for name, value in vars(strida._core).items()
     if callable(value) and not isinstance(value, type) and not name.startswith(("_", "set_"))
+]
+FUNCTIONS += [f"distance.{name}" for name in strida.distance.__all__]
+FUNCTIONS += [
+    f"{ufunc}.{name}" for ufunc in ("add", "subtract") for name in ("accumulate", "outer", "reduce", "reduceat")
 ]
 METHODS = [name for name, value in vars(strida.Array).items() if callable(value) and name != "__release_buffer__"]
 CALLS = int(os.environ.get("STRIDA_TEST_CALLS", "150"))
@@ -65,7 +70,7 @@ def call_at_random(name, pick_function):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_functions(name):
-    function, first = getattr(strida, name), arrays()
+    function, first = operator.attrgetter(name)(strida), arrays()
 
     def call(generator, values):
         return function(*([generator.choice(first)] if generator.random() < 0.5 else []), *values)

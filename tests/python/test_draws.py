@@ -182,7 +182,7 @@ def test_seeds():
     same = [5, np.uint8(5), [5], (5,), np.array([5]), strida.asarray([5]), strida.asarray(5), range(5, 6)]
     assert len({key(seed) for seed in same}) == 1
     different = [0, 1, [], [0, 0], [1, 2], [2, 1], 2**32, 2**64, 2**200, 2**200 + 1, None, None]
-    different += np.random.SeedSequence(0).spawn(2)
+    different += strida.random.SeedSequence(0).spawn(2)
     assert len({key(seed) for seed in different}) == len(different)
     rng = default_rng(1)
     assert default_rng(rng) is rng

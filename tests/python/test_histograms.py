@@ -132,6 +132,7 @@ def test_estimators(device, estimator):
         "xp.histogram(x, range=(1, 0))",
         "xp.histogram(x, range=(0, inf))",
         "xp.histogram(x, range=(0, 1, 2))",
+        "xp.histogram(x, range=xp.zeros((2**40, 0)))",
         "xp.histogram(x, 100, (1, 1.000001))",
         "xp.histogram(x, weights=w[1:])",
         "xp.histogram(n)",

@@ -80,6 +80,8 @@ ARRAYS = [
     "xp.mask_indices(3, xp.triu, 1)",
     "xp.array([1.5, 1e10], 'float32'), xp.array((1, -(2**63))), xp.array([1, 2**63]), xp.array([1, 2.5, True])",
     "xp.sum(a=m, axis=0), xp.flip(m=m), xp.zeros_like(a=v), xp.roll(a=v, shift=1), xp.array(object=[1])",
+    "xp.ones((2, 3), order=None), xp.full(2, 7, order=None), xp.eye(2, order=None), xp.empty_like(m[:0])",
+    "[xp.amax(m, 0), xp.amin(m), *xp.atleast_3d(s, v, m), *xp.broadcast_arrays(m, v, subok=True), (m > 0).conj()]",
     "xp.float64(m)",
     "xp.uint8([[1, 2]])",
     "xp.int16(m.sum())",

@@ -1,6 +1,7 @@
 """The package as a whole: its names, documentation, stubs and settings."""
 
 import doctest
+import importlib
 import inspect
 import pickle
 import pydoc
@@ -37,6 +38,15 @@ def test_signatures_can_be_inspected():
         for name in dir(owner):
             if name[0] != "_" and callable(member := getattr(owner, name)) and not isinstance(member, type):
                 assert isinstance(inspect.signature(member), inspect.Signature), name
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["cuda", "distance", "exceptions", "lib.stride_tricks", "linalg", "nn", "random", "special", "testing", "typing"],
+)
+def test_submodules_list_only_their_public_names(name):
+    module = importlib.import_module(f"strida.{name}")
+    assert [entry for entry in dir(module) if not entry.startswith("_")] == sorted(module.__all__)
 
 
 def test_ufuncs_describe_themselves():

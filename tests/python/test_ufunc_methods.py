@@ -173,6 +173,21 @@ def test_stretches_of_every_length():
             assert_equal(strida.bitwise_xor.reduce(x[:length]), np.bitwise_xor.reduce(x[:length]))
 
 
+def test_half_types_are_rounded_once_unless_their_spacing_matters(device):
+    x = np.array([2048, -1, -1, -1, -1], "float16")
+    with no_precompiling():
+        assert_equal(strida.subtract.reduce(strida.asarray(x)), np.float16(2052))
+        assert_equal(strida.nextafter.reduce(strida.asarray(x)), np.nextafter.reduce(x))
+        assert_equal(strida.nextafter.reduceat(strida.asarray(x), [0]), np.nextafter.reduceat(x, [0]))
+
+
+def test_no_step_is_taken_along_an_empty_array():
+    x = strida.zeros((2**40, 0), device="cpu")
+    assert strida.subtract.reduce(x).shape == (0,)
+    assert strida.subtract.reduceat(x, [0, 1]).shape == (2, 0)
+    assert strida.divide.accumulate(x).shape == x.shape
+
+
 def test_what_is_masked_out_leaves_no_trace(device):
     x = strida.asarray([np.nan, 1.0, np.inf, 3.0] * 500)
     finite = strida.isfinite(x)

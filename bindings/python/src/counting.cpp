@@ -16,7 +16,8 @@ namespace {
 using std::optional;
 using ArrayPair = nb::typed<nb::tuple, Array, Array>;
 
-/// The entries of a sequence or array. Nothing for a number, a 0-d array or a string.
+/// The entries of a sequence or array, up to one more than any caller accepts. Nothing for a number, a 0-d array or a
+/// string.
 optional<std::vector<nb::object>> entries_of(nb::handle object) {
   if (PyUnicode_Check(object.ptr())) return std::nullopt;
   if (PyObject_Length(object.ptr()) < 0) {
@@ -24,7 +25,10 @@ optional<std::vector<nb::object>> entries_of(nb::handle object) {
     return std::nullopt;
   }
   std::vector<nb::object> entries;
-  for (const nb::handle entry : object) entries.push_back(nb::borrow(entry));
+  for (const nb::handle entry : object) {
+    entries.push_back(nb::borrow(entry));
+    if (std::ssize(entries) > max_ndim) break;
+  }
   return entries;
 }
 

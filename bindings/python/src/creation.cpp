@@ -14,8 +14,8 @@ namespace {
 
 using std::optional;
 
-bool has_order(const Array& x, Order order) {
-  return order == Order::K || (order != Order::F && x.is_c_contiguous()) || (order != Order::C && x.is_f_contiguous());
+bool satisfies(const Array& x, Order order) {
+  return order == Order::C ? x.is_c_contiguous() : order != Order::F || x.is_f_contiguous();
 }
 
 Boxed convert(const char* name, nb::handle object, AsarrayOptions options) {
@@ -24,7 +24,7 @@ Boxed convert(const char* name, nb::handle object, AsarrayOptions options) {
     if (acts_as_scalar(object)) {
       // NumPy makes a new 0-d array from its scalar.
       options.copy = options.copy.value_or(true);
-    } else if (options.copy != true && has_order(x, options.order) && options.dtype.value_or(x.dtype()) == x.dtype() &&
+    } else if (options.copy != true && satisfies(x, options.order) && options.dtype.value_or(x.dtype()) == x.dtype() &&
                options.device.value_or(x.device()) == x.device()) {
       return {nb::borrow(object)};
     }
@@ -92,18 +92,18 @@ void define_conversions(nb::module_& module) {
       "x"_a, "dtype"_a, nb::kw_only(), "copy"_a = true, "device"_a = nb::none());
   define_method(
       "astype", "The elements converted to `dtype`; with `copy=False`, this array if nothing would change.",
-      [](Held x, DType dtype, Order order, Casting casting, bool /*subok*/, bool copy, optional<Device> device) {
-        return as_type(x, dtype, {device, order, casting, copy});
-      },
-      "dtype"_a, "order"_a = "K", "casting"_a = "unsafe", "subok"_a = true, "copy"_a = true, nb::kw_only(),
+      [](Held x, DType dtype, optional<Order> order, Casting casting, bool /*subok*/, bool copy,
+         optional<Device> device) { return as_type(x, dtype, {device, order.value_or(Order::K), casting, copy}); },
+      "dtype"_a, "order"_a.none() = "K", "casting"_a = "unsafe", "subok"_a = true, "copy"_a = true, nb::kw_only(),
       "device"_a = nb::none());
   define(
       module, "copy", "A new array with the same elements.",
-      [](const Array& x, Order order, bool /*subok*/) { return copy(x, {order}); }, "a"_a, "order"_a = "K",
-      "subok"_a = false);
+      [](const Array& x, optional<Order> order, bool /*subok*/) { return copy(x, {order.value_or(Order::K)}); }, "a"_a,
+      "order"_a.none() = "K", "subok"_a = false);
   define_method(
       "copy", "A new array with the same elements.",
-      [](Held x, Order order) { return in_place_of(x, copy(x.array(), {order}), false); }, "order"_a = "C");
+      [](Held x, optional<Order> order) { return in_place_of(x, copy(x.array(), {order.value_or(Order::C)}), false); },
+      "order"_a.none() = "C");
   define_method(
       "to_device", "This array if it is on `device` already, and otherwise a copy there.",
       [](Held x, Device device, nb::handle stream) {
@@ -121,19 +121,19 @@ template <Array (*make)(const Shape&, const CreateOptions&)>
 void define_maker(nb::module_& module, const char* name, const char* doc) {
   define(
       module, name, doc,
-      [](const Shape& shape, optional<DType> dtype, Order order, optional<Device> device) {
-        return make(shape, {dtype, device, order});
+      [](const Shape& shape, optional<DType> dtype, optional<Order> order, optional<Device> device) {
+        return make(shape, {dtype, device, order.value_or(Order::C)});
       },
-      "shape"_a, "dtype"_a = nb::none(), "order"_a = "C", nb::kw_only(), "device"_a = nb::none());
+      "shape"_a, "dtype"_a = nb::none(), "order"_a.none() = "C", nb::kw_only(), "device"_a = nb::none());
 }
 
 template <Array (*make)(const Array&, const LikeOptions&)>
 void define_like(nb::module_& module, const char* name, const char* doc) {
   define(
       module, name, doc,
-      [](const Array& x, optional<DType> dtype, Order order, bool /*subok*/, const optional<Shape>& shape,
-         optional<Device> device) { return make(x, {dtype, device, order, shape}); },
-      "a"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(), nb::kw_only(),
+      [](const Array& x, optional<DType> dtype, optional<Order> order, bool /*subok*/, const optional<Shape>& shape,
+         optional<Device> device) { return make(x, {dtype, device, order.value_or(Order::K), shape}); },
+      "a"_a, "dtype"_a = nb::none(), "order"_a.none() = "K", "subok"_a = true, "shape"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none());
 }
 
@@ -150,20 +150,21 @@ void define_fills(nb::module_& module) {
   define_maker<ones>(module, "ones", "An array of ones.");
   define(
       module, "full", "An array filled with a number, or with an array that broadcasts to `shape`.",
-      [](const Shape& shape, nb::handle value, optional<DType> dtype, Order order, optional<Device> device) {
+      [](const Shape& shape, nb::handle value, optional<DType> dtype, optional<Order> order, optional<Device> device) {
         Array converted;
-        return full(shape, operand_on("full", value, device, converted), {dtype, device, order});
+        return full(shape, operand_on("full", value, device, converted), {dtype, device, order.value_or(Order::C)});
       },
-      "shape"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "C", nb::kw_only(), "device"_a = nb::none());
+      "shape"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a.none() = "C", nb::kw_only(),
+      "device"_a = nb::none());
   define_like<empty_like>(module, "empty_like", "An array like `a` whose elements have no particular value.");
   define_like<zeros_like>(module, "zeros_like", "Zeros with the shape, dtype, device and order of `a`.");
   define_like<ones_like>(module, "ones_like", "Ones with the shape, dtype, device and order of `a`.");
   define(
       module, "full_like", "An array filled with `fill_value`, with the shape, dtype, device and order of `a`.",
-      [](const Array& x, Operand value, optional<DType> dtype, Order order, bool /*subok*/,
+      [](const Array& x, Operand value, optional<DType> dtype, optional<Order> order, bool /*subok*/,
          const optional<Shape>& shape,
-         optional<Device> device) { return full_like(x, value, {dtype, device, order, shape}); },
-      "a"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a = "K", "subok"_a = true, "shape"_a = nb::none(),
+         optional<Device> device) { return full_like(x, value, {dtype, device, order.value_or(Order::K), shape}); },
+      "a"_a, "fill_value"_a, "dtype"_a = nb::none(), "order"_a.none() = "K", "subok"_a = true, "shape"_a = nb::none(),
       nb::kw_only(), "device"_a = nb::none());
 }
 
@@ -197,9 +198,11 @@ void define_ranges(nb::module_& module) {
       "device"_a = nb::none());
   define(
       module, "eye", "A matrix with ones on diagonal `k` and zeros elsewhere.",
-      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype, Order order,
-         optional<Device> device) { return asarray(eye(rows, {columns, k, dtype, device}), {.order = order}); },
-      "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), "order"_a = "C", nb::kw_only(),
+      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype,
+         optional<Order> order, optional<Device> device) {
+        return asarray(eye(rows, {columns, k, dtype, device}), {.order = order.value_or(Order::C)});
+      },
+      "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), "order"_a.none() = "C", nb::kw_only(),
       "device"_a = nb::none());
 }
 

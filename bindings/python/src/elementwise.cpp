@@ -158,7 +158,9 @@ void define_irregular_functions(nb::module_& module) {
   define(module, "real", "The real part, as a view.", real, "val"_a);
   define(module, "imag", "The imaginary part, as a view; read-only zeros if `val` is not complex.", imag, "val"_a);
   for (const char* name : {"conj", "conjugate"}) {
-    define_method(name, "The complex conjugate.", [](const Array& x) { return computed(conj(x)); });
+    define_method(name, "The complex conjugate; this array itself if it is not complex.", [](Held x) {
+      return is_complex(x.array().dtype()) ? computed(conj(x.array())) : Boxed{nb::borrow(x.object)};
+    });
   }
 }
 

@@ -21,7 +21,7 @@ Array reshape_method(nb::handle self, const nb::args& shape, nb::handle order, n
   const Call call{"reshape"};
   if (shape.empty()) fail<TypeError>(call.name, "a shape is needed");
   return reshape(to_held(call, self).array(), spread_dims(call, shape),
-                 {to_order(call, order), Parameter<optional<bool>>::convert(call, copy)});
+                 {order.is_none() ? Order::C : to_order(call, order), Parameter<optional<bool>>::convert(call, copy)});
 }
 
 Array transpose_method(nb::handle self, const nb::args& axes) {
@@ -37,27 +37,31 @@ void define_reshaping(nb::module_& module) {
       "The same elements in another shape, as a view where possible; one length may be -1, to be inferred.";
   define(
       module, "reshape", reshape_doc,
-      [](const Array& x, const Shape& shape, Order order, optional<bool> copy) {
-        return reshape(x, shape, {order, copy});
+      [](const Array& x, const Shape& shape, optional<Order> order, optional<bool> copy) {
+        return reshape(x, shape, {order.value_or(Order::C), copy});
       },
-      "a"_a, "shape"_a, "order"_a = "C", nb::kw_only(), "copy"_a = nb::none());
+      "a"_a, "shape"_a, "order"_a.none() = "C", nb::kw_only(), "copy"_a = nb::none());
   nb::cpp_function_def(
-      reshape_method, array_scope, nb::name("reshape"), nb::is_method(), "shape"_a, "order"_a = "C",
+      reshape_method, array_scope, nb::name("reshape"), nb::is_method(), "shape"_a, "order"_a.none() = "C",
       "copy"_a = nb::none(), reshape_doc,
-      nb::sig("def reshape(self, *shape: ShapeLike, order: Order = 'C', copy: bool | None = None) -> Array"));
+      nb::sig("def reshape(self, *shape: ShapeLike, order: Order | None = 'C', copy: bool | None = None) -> Array"));
   define_with_method(
       module, "ravel", "The elements as a contiguous 1-d array, which is a view where possible.",
-      [](const Array& x, Order order) { return ravel(x, {order}); }, "order"_a = "C");
+      [](const Array& x, optional<Order> order) { return ravel(x, {order.value_or(Order::C)}); },
+      "order"_a.none() = "C");
   define_method(
-      "flatten", "A 1-d copy of the elements.", [](const Array& x, Order order) { return ravel(x, {order}).copy(); },
-      "order"_a = "C");
+      "flatten", "A 1-d copy of the elements.",
+      [](const Array& x, optional<Order> order) { return ravel(x, {order.value_or(Order::C)}).copy(); },
+      "order"_a.none() = "C");
   define(module, "expand_dims", "A view with new axes of length one, at these positions of the result.", expand_dims,
          "a"_a, "axis"_a = 0);
   define_with_method(
       module, "squeeze", "A view without the given axes, which must have length one, or without any of length one.",
       [](const Array& x, const optional<Dims>& axis) { return squeeze(x, {axis}); }, "axis"_a = nb::none());
-  define(module, "broadcast_to", "A read-only view of the array repeated to fill `shape`.", broadcast_to, "array"_a,
-         "shape"_a);
+  define(
+      module, "broadcast_to", "A read-only view of the array repeated to fill `shape`.",
+      [](const Array& x, const Shape& shape, bool /*subok*/) { return broadcast_to(x, shape); }, "array"_a, "shape"_a,
+      "subok"_a = false);
   module.def(
       "broadcast_shapes",
       [](const nb::args& objects) {
@@ -80,14 +84,18 @@ void define_reshaping(nb::module_& module) {
 }
 
 void define_reordering(nb::module_& module) {
-  define(module, "permute_dims", "A view whose axis `i` is axis `axes[i]` of `a`.", permute_dims, "a"_a, "axes"_a);
+  define(
+      module, "permute_dims", "A view whose axis `i` is axis `axes[i]` of `a`, or with the axes reversed.",
+      [](const Array& x, const optional<Dims>& axes) { return axes ? permute_dims(x, *axes) : transpose(x); }, "a"_a,
+      "axes"_a = nb::none());
   define(module, "matrix_transpose", "A view with the last two axes exchanged.", matrix_transpose, "x"_a);
   define_with_method(module, "swapaxes", "A view with two axes exchanged.", swapaxes, "axis1"_a, "axis2"_a);
   define(module, "moveaxis", "A view with the `source` axes moved to `destination`, and the others left in order.",
          moveaxis, "a"_a, "source"_a, "destination"_a);
   define(
       module, "flip", "A view with the elements reversed along the given axes, or along all.",
-      [](const Array& x, const optional<Dims>& axis) { return flip(x, {axis}); }, "m"_a, "axis"_a = nb::none());
+      [](const Array& x, const optional<Dims>& axis) { return computed(flip(x, {axis})); }, "m"_a,
+      "axis"_a = nb::none());
   define(
       module, "roll", "The elements shifted along the given axes, or in C order; those that fall off come round again.",
       [](const Array& x, const Dims& shift, const optional<Dims>& axis) { return roll(x, shift, {axis}); }, "a"_a,

@@ -116,9 +116,12 @@ void define_arranging(nb::module_& module) {
   define_at_least(module, "atleast_3d", atleast_3d, "A view of each array with at least three axes.");
   module.def(
       "broadcast_arrays",
-      [](const nb::args& objects) { return to_tuple(broadcast_arrays(to_arrays({"broadcast_arrays"}, objects))); },
+      [](const nb::args& objects, bool /*subok*/) {
+        return to_tuple(broadcast_arrays(to_arrays({"broadcast_arrays"}, objects)));
+      },
+      "args"_a, "subok"_a = false,
       "Views of the arrays in the shape that they all broadcast to; those that had to grow are read-only.",
-      nb::sig("def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]"));
+      nb::sig("def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Array, ...]"));
   define(module, "fliplr", "A view with the second axis reversed.", fliplr, "m"_a);
   define(module, "flipud", "A view with the first axis reversed.", flipud, "m"_a);
   define(

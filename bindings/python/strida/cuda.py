@@ -6,6 +6,7 @@ import sys
 from strida import _core
 
 __all__ = ["device_count", "device_name", "is_available", "set_tf32_enabled", "tf32_enabled", "unavailable_reason"]
+__dir__ = __all__.copy
 
 
 def is_available() -> bool:

@@ -14,6 +14,7 @@ from numpy.exceptions import VisibleDeprecationWarning as VisibleDeprecationWarn
 __all__ = [
     "AxisError",
     "BufferError",
+    "ComplexWarning",
     "DeviceError",
     "Error",
     "FileError",
@@ -21,10 +22,13 @@ __all__ = [
     "LinAlgError",
     "OutOfMemoryError",
     "OverflowError",
+    "RankWarning",
     "TypeError",
     "ValueError",
+    "VisibleDeprecationWarning",
     "ZeroDivisionError",
 ]
+__dir__ = __all__.copy
 
 
 class Error(Exception):

@@ -14,10 +14,11 @@ from __future__ import annotations
 import numbers
 from typing import TYPE_CHECKING, Any
 
-from strida._core import maximum, minimum
+from strida import _core
 from strida._generator import Generator as Generator
 
 if TYPE_CHECKING:
+    from numpy.random import SeedSequence as SeedSequence
     from numpy.typing import DTypeLike
 
     from strida._annotations import ArrayLike, ShapeLike
@@ -77,7 +78,7 @@ class RandomState(Generator):
     ) -> Array:
         """Uniform between `low` and `high`, which may be in either order."""
         if not (isinstance(low, numbers.Real) and isinstance(high, numbers.Real)):
-            low, high = minimum(low, high), maximum(low, high)
+            low, high = _core.minimum(low, high), _core.maximum(low, high)
             if device is not None:
                 low, high = low.to_device(device), high.to_device(device)
         elif high < low:
@@ -139,5 +140,14 @@ zipf = _shared.zipf
 ranf = sample = random
 
 if not TYPE_CHECKING:
-    __all__ = ["Generator", "RandomState", "default_rng"]
+    __all__ = ["Generator", "RandomState", "SeedSequence", "default_rng"]
     __all__ += [name for name, value in globals().items() if getattr(value, "__self__", None) is _shared]
+    __dir__ = __all__.copy
+
+    def __getattr__(name: str) -> object:
+        # Importing `numpy.random` would slow every start.
+        if name == "SeedSequence":
+            import numpy.random
+
+            return numpy.random.SeedSequence
+        raise AttributeError(f"module 'strida.random' has no attribute {name!r}")

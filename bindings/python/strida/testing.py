@@ -38,3 +38,4 @@ assert_array_max_ulp = _on_host(numpy.testing.assert_array_max_ulp)
 assert_equal = _on_host(numpy.testing.assert_equal)
 
 __all__ = sorted(name for name in globals() if name.startswith("assert_"))
+__dir__ = __all__.copy

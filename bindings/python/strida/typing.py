@@ -7,6 +7,7 @@ import numpy.typing
 from strida._core import Array
 
 __all__ = ["ArrayLike", "DTypeLike", "NDArray"]
+__dir__ = __all__.copy
 
 ArrayLike: TypeAlias = numpy.typing.ArrayLike | Array
 DTypeLike: TypeAlias = numpy.typing.DTypeLike

@@ -5,6 +5,7 @@ from typing import Any
 from strida import _core, exceptions
 
 __all__ = ["as_strided", "sliding_window_view"]
+__dir__ = __all__.copy
 
 
 def as_strided(
