@@ -159,7 +159,13 @@ class Generator:
             else:
                 b = self._partner(shape)
                 forms = ["({0} + {1})", "({1} + {0})", "({0} - {1})", "({1} - {0})", "({0} * {1})", "({1} * {0})"] * 2
-                forms += ["({0} / (abs({1}) + 1))", "floored({0}, abs({1}))", "({0} % {1})", "({0} ^ {1})", "({0} > {1})"]
+                forms += [
+                    "({0} / (abs({1}) + 1))",
+                    "floored({0}, abs({1}))",
+                    "({0} % {1})",
+                    "({0} ^ {1})",
+                    "({0} > {1})",
+                ]
                 forms += ["xp.maximum({0}, {1})", "xp.minimum({0}, {1})", "xp.where({0} < {1}, {1}, 1)"]
                 source = self.random.choice(forms).format(a, b)
         return source

@@ -335,7 +335,8 @@ def test_the_older_interface(device):
 
 def test_numpy_s_names_exist_and_have_help():
     assert {name for name in dir(np.random.Generator) if name[0] != "_"} <= set(dir(Generator))
-    for name in strida.random.__all__:
+    assert strida.random.SeedSequence is np.random.SeedSequence
+    for name in set(strida.random.__all__) - {"SeedSequence"}:
         assert getattr(strida.random, name).__doc__.rstrip().endswith("."), name
 
 
