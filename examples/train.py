@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import fashion_mnist
 
@@ -60,7 +61,6 @@ class Network:
 
     def step(self, images: Array, labels: Array) -> Array:
         """One step of Adam. Gives the loss before it."""
-        loss: Array
         loss, gradients = strida.value_and_grad(self.loss)(self.parameters, images, labels)
         self.steps += 1
         for name, gradient in gradients.items():
@@ -68,7 +68,7 @@ class Network:
             second = self.second_moments[name] = 0.999 * self.second_moments[name] + 0.001 * gradient * gradient
             deviation = strida.sqrt(second / (1 - 0.999**self.steps)) + 1e-8
             self.parameters[name] = self.parameters[name] - LEARNING_RATE / (1 - 0.9**self.steps) * first / deviation
-        return loss
+        return cast("Array", loss)
 
     def epoch(self, images: Array, labels: Array, rng: strida.random.Generator) -> Iterator[Array]:
         """Gives the loss of each batch."""

@@ -23,6 +23,7 @@
 #include "strida/editing.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/error.hpp"
+#include "strida/functional.hpp"
 #include "strida/grids.hpp"
 #include "strida/half.hpp"
 #include "strida/histograms.hpp"

@@ -28,6 +28,7 @@ target_sources(strida_objects PRIVATE
   gradients/picking.cpp
   gradients/products.cpp
   gradients/scans.cpp
+  functional.cpp
   grids.cpp
   histograms.cpp
   indexing.cpp

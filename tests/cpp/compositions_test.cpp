@@ -16,6 +16,14 @@ TEST_P(Compositions, StackAndSplit) {
   EXPECT_FAILS(AxisError, "append: axis 1", append(x, x, {.axis = 1}));
 }
 
+TEST_P(Compositions, Functions) {
+  const Array x = fromfunction([](auto at) { return 10 * at[0] + at[1]; }, {2, 3}, {.dtype = int64});
+  EXPECT_SAME(x, {{0, 1, 2}, {10, 11, 12}}, int64);
+  EXPECT_SAME(apply_along_axis([](const Array& column) { return flip(column); }, 0, x), {{10, 11, 12}, {0, 1, 2}},
+              int64);
+  EXPECT_SAME(apply_along_axis([](const Array& row) { return sum(row); }, -1, x), {3, 33}, int64);
+}
+
 TEST_P(Compositions, Pad) {
   const Array x = asarray({1, 2, 4});
   EXPECT_SAME(pad(x, 1), {0, 1, 2, 4, 0}, int64);

@@ -4,6 +4,7 @@
 #include "define.hpp"
 #include "keywords.hpp"
 #include "parts.hpp"
+#include "strida/functional.hpp"
 #include "strida/indexing.hpp"
 #include "strida/masked.hpp"
 
@@ -137,6 +138,15 @@ void define_writing(nb::module_& module) {
 }  // namespace
 
 void bind_manipulation(nb::module_& module) {
+  define(
+      module, "_apply_along_axis", "",
+      [](nb::handle function, std::int64_t axis, const Array& x) {
+        const auto call = [&](const Array& line) {
+          return to_array({"apply_along_axis"}, nb::borrow<nb::callable>(function)(line), {});
+        };
+        return apply_along_axis(call, axis, x);
+      },
+      "function"_a, "axis"_a, "x"_a);
   define_reshaping(module);
   define_reordering(module);
   define_joining(module);

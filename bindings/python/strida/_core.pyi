@@ -179,7 +179,7 @@ class Array:
         """The positions along an axis that would partition the array at `kth`."""
     def argsort(self, axis: SupportsIndex | None = -1, kind: str | None = None, order: object = None, *, stable: bool | None = None, descending: bool | None = None) -> Array:
         """The positions along an axis that would sort the array, with equal elements in order and NaN last."""
-    def astype(self, dtype: DTypeLike, order: Order = 'K', casting: Casting = 'unsafe', subok: bool = True, copy: bool = True, *, device: Device | str | None = None) -> Array:
+    def astype(self, dtype: DTypeLike, order: Order | None = 'K', casting: Casting = 'unsafe', subok: bool = True, copy: bool = True, *, device: Device | str | None = None) -> Array:
         """The elements converted to `dtype`; with `copy=False`, this array if nothing would change."""
     def byteswap(self, inplace: bool = False) -> Array:
         """The elements with their bytes reversed, in this array if `inplace`."""
@@ -190,10 +190,10 @@ class Array:
     def compress(self, condition: ArrayLike, axis: SupportsIndex | None = None, out: Array | None = None) -> Array:
         """The slices along an axis for which the vector `condition` is true."""
     def conj(self) -> Array:
-        """The complex conjugate."""
+        """The complex conjugate; this array itself if it is not complex."""
     def conjugate(self) -> Array:
-        """The complex conjugate."""
-    def copy(self, order: Order = 'C') -> Array:
+        """The complex conjugate; this array itself if it is not complex."""
+    def copy(self, order: Order | None = 'C') -> Array:
         """A new array with the same elements."""
     def cumprod(self, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Array | None = None) -> Array:
         """The running product along an axis, or through all the elements."""
@@ -205,7 +205,7 @@ class Array:
         """The sum of products over the last axis of the first array and the second last, or only, axis of `b`."""
     def fill(self, value: ArrayLike) -> None:
         """Sets every element to `value`."""
-    def flatten(self, order: Order = 'C') -> Array:
+    def flatten(self, order: Order | None = 'C') -> Array:
         """A 1-d copy of the elements."""
     def is_integer(self) -> bool:
         """Whether a 0-d array holds a whole number."""
@@ -225,11 +225,11 @@ class Array:
         """The product over the given axes, or over all; bool and integers widen to 64 bits."""
     def put(self, indices: ArrayLike, values: object, mode: str = 'raise') -> None:
         """Writes values, repeated as often as needed, to the elements at flat positions."""
-    def ravel(self, order: Order = 'C') -> Array:
+    def ravel(self, order: Order | None = 'C') -> Array:
         """The elements as a contiguous 1-d array, which is a view where possible."""
     def repeat(self, repeats: object, axis: SupportsIndex | None = None) -> Array:
         """Each element repeated a number of times along one axis, or in C order if `axis` is None."""
-    def reshape(self, *shape: ShapeLike, order: Order = 'C', copy: bool | None = None) -> Array:
+    def reshape(self, *shape: ShapeLike, order: Order | None = 'C', copy: bool | None = None) -> Array:
         """The same elements in another shape, as a view where possible; one length may be -1, to be inferred."""
     def resize(self, *new_shape: ShapeLike, refcheck: bool = True) -> None:
         """Gives this array another shape, with zeros for new elements; its views keep the old memory."""
@@ -318,6 +318,7 @@ class _Borrow:
         """Computes whatever still depends on the memory."""
 
 def _acts_as_scalar(object: object) -> bool: ...
+def _apply_along_axis(function: object, axis: SupportsIndex, x: ArrayLike) -> Array: ...
 def _as_strided(x: ArrayLike, shape: ShapeLike | None, strides: ShapeLike | None, writeable: bool) -> Array: ...
 def _cuda_add_library_dirs(folders: list[str], /) -> None: ...
 def _cuda_device_count() -> int: ...
@@ -420,11 +421,11 @@ def blackman(M: SupportsIndex, *, device: Device | str | None = None) -> Array:
     """Blackman's window of `M` points."""
 def block(arrays: object) -> Array:
     """Nested lists of arrays, joined along the last axis, then the one before, and so on."""
-def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
+def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """Views of the arrays in the shape that they all broadcast to; those that had to grow are read-only."""
 def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     """The shape that all of these broadcast to."""
-def broadcast_to(array: ArrayLike, shape: ShapeLike) -> Array:
+def broadcast_to(array: ArrayLike, shape: ShapeLike, subok: bool = False) -> Array:
     """A read-only view of the array repeated to fill `shape`."""
 def cache_dir() -> str:
     """The folder of compiled GPU kernels (`STRIDA_CACHE_DIR`)."""
@@ -445,7 +446,7 @@ def concat(arrays: Sequence[ArrayLike] | Array, axis: SupportsIndex | None = 0, 
 conj: ufunc
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = 'full') -> Array:
     """The discrete convolution of two vectors, where `mode` is 'full', 'same' or 'valid'."""
-def copy(a: ArrayLike, order: Order = 'K', subok: bool = False) -> Array:
+def copy(a: ArrayLike, order: Order | None = 'K', subok: bool = False) -> Array:
     """A new array with the same elements."""
 copysign: ufunc
 def copyto(dst: Array, src: ArrayLike, casting: Casting = 'same_kind', where: ArrayLike = True) -> None:
@@ -509,9 +510,9 @@ def ediff1d(ary: ArrayLike, to_end: ArrayLike | None = None, to_begin: ArrayLike
     """Each element less the one before it in C order, between `to_begin` and `to_end`."""
 def einsum(*operands: object, out: Array | None = None, dtype: DTypeLike | None = None, order: Order = 'K', casting: Casting = 'safe', optimize: object = False) -> Array:
     """The sum of products that subscripts such as 'ij,jk->ik' describe, optimised whatever `optimize` says."""
-def empty(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = 'C', *, device: Device | str | None = None) -> Array:
+def empty(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order | None = 'C', *, device: Device | str | None = None) -> Array:
     """An array whose elements have no particular value."""
-def empty_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
+def empty_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order | None = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
     """An array like `a` whose elements have no particular value."""
 def entropy(x: ArrayLike, axis: ShapeLike | None = None, *, base: float | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """`-sum(x * log(x))`, to which a zero adds nothing; `x` is not normalised first."""
@@ -525,7 +526,7 @@ def explain(*arrays: Array | Sequence[Array]) -> list[KernelInfo]:
 expm1: ufunc
 def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
     """The elements of the flattened `arr` for which the flattened `condition` is true."""
-def eye(N: SupportsIndex, M: SupportsIndex | None = None, k: SupportsIndex = 0, dtype: DTypeLike | None = None, order: Order = 'C', *, device: Device | str | None = None) -> Array:
+def eye(N: SupportsIndex, M: SupportsIndex | None = None, k: SupportsIndex = 0, dtype: DTypeLike | None = None, order: Order | None = 'C', *, device: Device | str | None = None) -> Array:
     """A matrix with ones on diagonal `k` and zeros elsewhere."""
 fabs: ufunc
 def fill_diagonal(a: Array, val: object, wrap: bool = False) -> None:
@@ -550,9 +551,9 @@ def frexp(x: ArrayLike, out1: Array | None = None, out2: Array | None = None, *,
     """The mantissa and the power of two that `ldexp` would make `x` from."""
 def from_dlpack(x: object, *, device: Device | str | None = None, copy: bool | None = None) -> Array:
     """An array that shares the memory of another library's array."""
-def full(shape: ShapeLike, fill_value: object, dtype: DTypeLike | None = None, order: Order = 'C', *, device: Device | str | None = None) -> Array:
+def full(shape: ShapeLike, fill_value: object, dtype: DTypeLike | None = None, order: Order | None = 'C', *, device: Device | str | None = None) -> Array:
     """An array filled with a number, or with an array that broadcasts to `shape`."""
-def full_like(a: ArrayLike, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Order = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
+def full_like(a: ArrayLike, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Order | None = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
     """An array filled with `fill_value`, with the shape, dtype, device and order of `a`."""
 def fusion_enabled() -> bool:
     """Whether operations are deferred and fused (`STRIDA_FUSION`)."""
@@ -712,9 +713,9 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
 not_equal: ufunc
 def num_threads() -> int:
     """How many threads run a CPU kernel (`STRIDA_NUM_THREADS`)."""
-def ones(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = 'C', *, device: Device | str | None = None) -> Array:
+def ones(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order | None = 'C', *, device: Device | str | None = None) -> Array:
     """An array of ones."""
-def ones_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
+def ones_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order | None = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
     """Ones with the shape, dtype, device and order of `a`."""
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`."""
@@ -726,8 +727,8 @@ def partition(a: ArrayLike, kth: ShapeLike, axis: SupportsIndex | None = -1, kin
     """A copy of `a` with sorted elements at `kth`, smaller ones before and larger ones after."""
 def percentile(a: ArrayLike, q: ArrayLike, axis: ShapeLike | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = 'linear', keepdims: bool = False, *, weights: ArrayLike | None = None) -> Array:
     """The percentiles `q`, from 0 to 100, whose axes come first in the result."""
-def permute_dims(a: ArrayLike, axes: ShapeLike) -> Array:
-    """A view whose axis `i` is axis `axes[i]` of `a`."""
+def permute_dims(a: ArrayLike, axes: ShapeLike | None = None) -> Array:
+    """A view whose axis `i` is axis `axes[i]` of `a`, or with the axes reversed."""
 def place(arr: Array, mask: ArrayLike, vals: object) -> None:
     """Where `mask` is true, writes the next of `vals`, which start again when they run out."""
 def poly(seq_of_zeros: ArrayLike) -> Array:
@@ -767,7 +768,7 @@ def putmask(a: Array, mask: ArrayLike, values: object) -> None:
 def quantile(a: ArrayLike, q: ArrayLike, axis: ShapeLike | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = 'linear', keepdims: bool = False, *, weights: ArrayLike | None = None) -> Array:
     """The quantiles `q`, from 0 to 1, whose axes come first in the result."""
 rad2deg: ufunc
-def ravel(a: ArrayLike, order: Order = 'C') -> Array:
+def ravel(a: ArrayLike, order: Order | None = 'C') -> Array:
     """The elements as a contiguous 1-d array, which is a view where possible."""
 def ravel_multi_index(multi_index: object, dims: ShapeLike, mode: object = 'raise', order: Order = 'C') -> Array:
     """The flat position, in an array of shape `dims`, of each set of coordinates."""
@@ -780,7 +781,7 @@ def repeat(a: ArrayLike, repeats: object, axis: SupportsIndex | None = None) -> 
     """Each element repeated a number of times along one axis, or in C order if `axis` is None."""
 def reset_stats() -> None:
     """Sets the kernel counts to zero, and the peak to the bytes now in use."""
-def reshape(a: ArrayLike, shape: ShapeLike, order: Order = 'C', *, copy: bool | None = None) -> Array:
+def reshape(a: ArrayLike, shape: ShapeLike, order: Order | None = 'C', *, copy: bool | None = None) -> Array:
     """The same elements in another shape, as a view where possible; one length may be -1, to be inferred."""
 def resize(a: ArrayLike, new_shape: ShapeLike) -> Array:
     """A new array with the elements in C order, which start again when they run out."""
@@ -925,7 +926,7 @@ def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike) -> Array:
 @overload
 def where(condition: ArrayLike) -> tuple[Array, ...]:
     """The same as `nonzero(condition)`."""
-def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = 'C', *, device: Device | str | None = None) -> Array:
+def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, order: Order | None = 'C', *, device: Device | str | None = None) -> Array:
     """An array of zeros."""
-def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
+def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Order | None = 'K', subok: bool = True, shape: ShapeLike | None = None, *, device: Device | str | None = None) -> Array:
     """Zeros with the shape, dtype, device and order of `a`."""

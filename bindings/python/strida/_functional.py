@@ -33,18 +33,7 @@ def _checked_axis(name: str, axis: int, x: Array) -> int:
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> Array:
     """The result of `func1d` for each vector along `axis`, whose place the result's axes take."""
     x = _core.asarray(arr)
-    axis = _checked_axis("apply_along_axis", axis, x)
-    lines = _core.moveaxis(x, axis, -1)
-    result = None
-    for position in itertools.product(*map(range, lines.shape[:-1])):
-        value = _core.asarray(func1d(lines[position], *args, **kwargs), device=x.device)
-        if result is None:
-            result = _core.empty(lines.shape[:-1] + value.shape, value.dtype, device=x.device)
-        result[position] = value
-    if result is None:
-        raise exceptions.ValueError(f"apply_along_axis: shape {x.shape} has no vector along axis {axis}")
-    added = range(x.ndim - 1, result.ndim)
-    return _core.moveaxis(result, added, range(axis, axis + len(added)))
+    return _core._apply_along_axis(lambda line: _core.asarray(func1d(line, *args, **kwargs), device=x.device), axis, x)
 
 
 def apply_over_axes(func: Callable[[Array, int], Any], a: Any, axes: int | Sequence[int]) -> Array:
