@@ -6,6 +6,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
+#include "ops/gradients/products.hpp"
 #include "strida/arranging.hpp"
 #include "strida/control.hpp"
 #include "strida/conversion.hpp"
@@ -80,6 +81,7 @@ Array slide_by_matrices(const Array& signal, const Array& taps, std::int64_t bef
 
 /// `taps` is no longer than `signal`. If `same` has two middles, `leans_right` picks the later.
 Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, bool leans_right) {
+  tracing::Step step("convolve", {signal, given_taps});
   const Array taps = ascontiguousarray(given_taps);
   eval(taps);
   const std::int64_t length = signal.size();
@@ -91,8 +93,11 @@ Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, boo
     after = overhang - before;
   }
   const std::int64_t count = length - overhang + before + after;
-  if (suits_matrices(signal, taps, count)) return slide_by_matrices(signal, taps, before, count);
-  if (before + after == 0 || length < long_signal) return slide(signal, taps, before, after);
+  const auto finish = [&](const Array& sums) {
+    return gradients::record_correlation(step, sums, signal, given_taps, before);
+  };
+  if (suits_matrices(signal, taps, count)) return finish(slide_by_matrices(signal, taps, before, count));
+  if (before + after == 0 || length < long_signal) return finish(slide(signal, taps, before, after));
 
   const Array result = empty(count, {signal.dtype(), signal.device()});
   const std::int64_t end = result.size() - after;
@@ -101,7 +106,7 @@ Array slide(const Array& signal, const Array& given_taps, ConvolveMode mode, boo
   if (after > 0) {
     copyto(sliced(result, 0, end, end + after), slide(sliced(signal, 0, -overhang, length), taps, 0, after));
   }
-  return result;
+  return finish(result);
 }
 
 std::pair<Array, Array> checked_vectors(std::string_view name, const Array& a, const Array& v) {

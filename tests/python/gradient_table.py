@@ -264,6 +264,7 @@ check("diff ediff1d gradient trapezoid unwrap", WIDE)
 check("gradient trapezoid", V, np.sort(U))
 for mode in ("full", "same", "valid"):
     check("convolve correlate", LONG, U, call=given(mode))
+check("correlate", U, LONG, call=given("same"))
 check("polyval polyadd polysub polymul polydiv", LONG[:6], U)
 check("poly polyder polyint", U)
 check("poly1d", U, X, call=lambda f, p, x: (f(p) * f(p).deriv() + x[0, 0])(x))

@@ -247,3 +247,10 @@ def test_the_gradient_of_cdist_stores_no_differences(device, metric, length):
     meter = Meter()
     strida.eval(*strida.grad(lambda x, y: (distance.cdist(x, y, metric) ** 2).sum(), (0, 1))(x, y))
     assert meter.peak_extra_bytes < 8 * 300 * 300 * 8
+
+
+def test_the_gradient_of_convolve_stores_no_windows(device):
+    signal, taps = stored(uniform(4000)), stored(uniform(500))
+    meter = Meter()
+    strida.eval(*strida.grad(lambda a, v: (strida.convolve(a, v) ** 2).sum(), (0, 1))(signal, taps))
+    assert meter.peak_extra_bytes < 50 * signal.nbytes

@@ -2,12 +2,16 @@
 
 #include <array>
 
+#include "ops/composing.hpp"
 #include "strida/control.hpp"
 #include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
+#include "strida/padding.hpp"
 #include "strida/products.hpp"
 #include "strida/reductions.hpp"
+#include "strida/signals.hpp"
+#include "strida/striding.hpp"
 
 namespace strida::ops::gradients {
 namespace {
@@ -62,6 +66,19 @@ Array record_pair_sums(tracing::Step& step, const Array& sums, PairTerm term, co
     if (pass.needs(1)) pass.give(1, pulled_by(term, weights.T(), pass.saved(1), pass.saved(0)));
   });
   return result;
+}
+
+Array record_correlation(tracing::Step& step, const Array& sums, const Array& signal, const Array& taps,
+                         std::int64_t before) {
+  const std::int64_t after = sums.size() + taps.size() - 1 - signal.size() - before;
+  return step.record(sums, {signal, taps}, [before, after](tracing::Backward& pass) {
+    const Array g = pass.gradient();
+    if (pass.needs(0)) pass.give(0, sliced(convolve(g, pass.saved(1)), 0, before, before + pass.shape(0)[0]));
+    if (!pass.needs(1)) return;
+    const Array padded = pad(pass.saved(0), AxisEnds<std::int64_t>(1, {before, after}));
+    eval(padded, g);
+    pass.give(1, sum_of_products(sliding_window_view(padded, g.size()), g, -1));
+  });
 }
 
 }  // namespace strida::ops::gradients
