@@ -191,11 +191,16 @@ Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Ba
   Step step(name, {values, scale, shift});
   const Array variance = variance_of(values, reduced);
   const Statistics statistics = {mean_of(values, reduced), inverse_deviation(variance, options.eps)};
-  const Array y = Normalization{reduced, reduced.others()}.record(
-      step, (values - statistics.mean) * (scale * statistics.inv_std) + shift, values, scale, statistics);
+  const Array factor = scale * statistics.inv_std;
+  // The small arrays go first. Still pending, an optimiser's update would make `y` look long enough to be worth
+  // storing.
+  if (step || options.running_mean || options.running_var) {
+    eval(statistics.mean, variance, statistics.inv_std, factor, shift);
+  }
+  const Array y = Normalization{reduced, reduced.others()}.record(step, (values - statistics.mean) * factor + shift,
+                                                                  values, scale, statistics);
 
   if (const auto count = static_cast<double>(reduced.count()); count > 0) {
-    if (options.running_mean || options.running_var) eval(statistics.mean, variance, statistics.inv_std);
     if (options.running_mean) update_running(*options.running_mean, statistics.mean, options.decay, 1);
     if (options.running_var) {
       update_running(*options.running_var, variance, options.decay, count / std::max(count - 1, 1.0));

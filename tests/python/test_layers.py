@@ -148,7 +148,7 @@ def test_batch_norm_keeps_its_accuracy_far_from_zero(device):
 
 @pytest.mark.parametrize("has_bias", [False, True])
 def test_a_block_keeps_one_large_array_and_takes_few_kernels(device, has_bias):
-    x, gamma, beta, _ = map(stored, arrays_for((40, 8, 32, 32), (0, 2, 3), "float32"))
+    x, gamma, beta = map(stored, arrays_for((40, 8, 32, 32), (0, 2, 3), "float32")[:3])
     gy, running = stored(noise((40, 8, 16, 16))), [strida.zeros_like(gamma), strida.ones_like(gamma)]
 
     def block(x, gamma, beta):
@@ -159,6 +159,10 @@ def test_a_block_keeps_one_large_array_and_takes_few_kernels(device, has_bias):
         return nn.max_pool(nn.relu(nn.batch_norm(x, gamma, beta, *running)), 2)
 
     meter = Meter()
+    # A long pending expression, as an optimiser leaves one.
+    gamma = x.mean(axis=(0, 2, 3))
+    for _ in range(20):
+        gamma = gamma * 0.99 + 0.01
     y, pull_back = strida.vjp(block, x, gamma, beta)
     assert meter.extra_bytes < 1.1 * x.nbytes + y.nbytes
     assert meter.peak_extra_bytes < 2.1 * x.nbytes + y.nbytes
