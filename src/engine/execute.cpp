@@ -64,8 +64,8 @@ void mark_in_flight(Plan& plan, Storage* written, bool in_flight) {
 void install_results(Plan& plan) noexcept {
   for (Storage* storage : plan.nodes) {
     Node& node = *storage->node;
-    if (node.is_generator() || node.is_plain_copy()) continue;
-    if (node.computed_in == 0) node.computed_in = plan.evaluation;
+    if (node.is_generator()) continue;
+    if (node.computed_in == 0 && !node.is_plain_copy()) node.computed_in = plan.evaluation;
     ++node.times_computed;
   }
   // Installing one result may free another's donor, so every buffer changes hands first.

@@ -33,6 +33,13 @@ bool is_row_result(const Plan& plan, Storage& storage) {
          still_loops(plan.accesses[plan.visits[notes.last_visit].access], plan.program.shape) == plan.reduced;
 }
 
+// A plain copy is read through, unless it is the only way to an expression, which it must then be stored for.
+bool is_free_copy(const Node& node) {
+  if (!node.is_plain_copy()) return false;
+  Storage& source = *node.few_edges[0].source;
+  return !source.is_pending() || source.refs > marks(source).inner_refs || is_free_copy(*source.node);
+}
+
 enum class Need : std::uint8_t {
   None,
   /// Worth a store in this kernel, but not a kernel of its own.
@@ -44,7 +51,7 @@ Need need_to_store(const Plan& plan, Storage& storage, bool used_outside) {
   const Marks& notes = marks(storage);
   const Node& node = *storage.node;
   if (notes.wanted) return Need::Firm;
-  if (node.is_generator() || node.is_plain_copy()) return Need::None;
+  if (node.is_generator() || is_free_copy(node)) return Need::None;
   // A reduction may round differently in another kernel, so no later one may compute it again.
   if (is_row_result(plan, storage)) return Need::Firm;
   if (!used_outside) return Need::None;
