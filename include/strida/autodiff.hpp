@@ -4,13 +4,16 @@
 //   const Array slope = grad(loss)(w, x);
 //   const auto [value, slopes] = value_and_grad<0, 1>(loss)(w, x);
 //
-// What is differentiated is a *tree*: a floating-point Array, or any nest of vectors, arrays, maps, pairs and tuples of
-// them. Its gradient is a tree of the same type. The function runs once, as ordinary code, on copies of those arrays.
+// What is differentiated is a *tree*: a floating-point Array, or any nest of vectors, arrays, ordered maps, pairs,
+// tuples and optionals of them. Its gradient is a tree of the same type. The function runs once, as ordinary code, on
+// copies of those arrays. It is called as const.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <tuple>
@@ -54,7 +57,8 @@ struct CustomStep {
   std::function<Arrays(std::span<const Array> residuals, std::span<const Array> gradients)> backward;
 };
 
-/// The outputs of `forward(arguments)`, whose gradients go through the rule that it returns.
+/// The outputs of `forward(arguments)`, whose gradients go through the rule that it returns. For the innermost `grad`
+/// that they depend on, `forward` gets the arguments as constants. Outer ones differentiate it, and the rule, as code.
 STRIDA_API Arrays custom_vjp(const std::function<CustomStep(std::span<const Array>)>& forward,
                              std::span<const Array> arguments);
 
@@ -62,15 +66,50 @@ STRIDA_API Arrays custom_vjp(const std::function<CustomStep(std::span<const Arra
 
 namespace detail {
 
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+template <class T>
+concept TupleLike = requires { std::tuple_size<T>::value; };
+
+/// Whether `for_each_array` finds all the arrays in a T, in an order that its keys decide, and a copy of it has arrays
+/// of its own. With `Plain`, it may also have values that cannot hold an array, such as numbers and strings.
+template <class T, bool Plain = false>
+consteval bool is_tree() {
+  if constexpr (std::same_as<T, Array>) {
+    return true;
+  } else if constexpr (std::is_reference_v<T> || requires { typename T::hasher; }) {
+    return false;
+  } else if constexpr (is_optional<T>) {
+    return is_tree<typename T::value_type, Plain>();
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    return is_tree<typename T::mapped_type, Plain>();
+  } else if constexpr (std::ranges::view<T>) {
+    return Plain && std::is_trivially_copyable_v<std::ranges::range_value_t<T>>;
+  } else if constexpr (std::ranges::range<T>) {
+    return is_tree<std::ranges::range_value_t<T>, Plain>();
+  } else if constexpr (TupleLike<T>) {
+    return []<std::size_t... Index>(std::index_sequence<Index...>) {
+      return (is_tree<std::tuple_element_t<Index, T>, Plain>() && ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else {
+    return Plain && std::is_trivially_copyable_v<T>;
+  }
+}
+
 /// Anything that is not an array or a container of them, such as a map's key, is passed over.
 template <class Tree, class Visit>
 void for_each_array(Tree& tree, const Visit& visit) {
-  using Plain = std::remove_const_t<Tree>;
-  if constexpr (std::same_as<Plain, Array>) {
+  using Bare = std::remove_const_t<Tree>;
+  if constexpr (std::same_as<Bare, Array>) {
     visit(tree);
-  } else if constexpr (std::ranges::range<Plain>) {
+  } else if constexpr (is_optional<Bare>) {
+    if (tree) for_each_array(*tree, visit);
+  } else if constexpr (std::ranges::range<Bare>) {
     for (auto&& branch : tree) for_each_array(branch, visit);
-  } else if constexpr (requires { std::tuple_size<Plain>::value; }) {
+  } else if constexpr (TupleLike<Bare>) {
     std::apply([&](auto&... branches) { (for_each_array(branches, visit), ...); }, tree);
   }
 }
@@ -97,19 +136,29 @@ constexpr std::size_t place_among = [] {
   return place;
 }();
 
-/// Calls `function` with the arguments at `Chosen` taken from `trees`.
+template <std::size_t... Chosen>
+constexpr bool are_distinct = [] {
+  std::size_t place = 0;
+  return ((place_among<Chosen, Chosen...> == place++) && ...);
+}();
+
+/// Calls `function` with the arguments at `Chosen` taken from `trees`, and forwards the others.
 template <std::size_t... Chosen, class Function, class Trees, class Arguments, std::size_t... Positions>
-auto call_replacing(const Function& function, Trees& trees, const Arguments& arguments,
+auto call_replacing(const Function& function, Trees& trees, Arguments& arguments,
                     std::index_sequence<Positions...> /*positions*/) {
   const auto pick = [&]<std::size_t Position>(std::integral_constant<std::size_t, Position>) -> decltype(auto) {
     if constexpr (constexpr std::size_t place = place_among<Position, Chosen...>; place < sizeof...(Chosen)) {
       return std::get<place>(trees);
     } else {
-      return std::get<Position>(arguments);
+      return std::forward<std::tuple_element_t<Position, Arguments>>(std::get<Position>(arguments));
     }
   };
   return function(pick(std::integral_constant<std::size_t, Positions>())...);
 }
+
+template <class T>
+concept PairWithArrayFirst =
+    TupleLike<T> && std::tuple_size_v<T> == 2 && std::same_as<std::tuple_element_t<0, T>, Array>;
 
 }  // namespace detail
 
@@ -121,17 +170,26 @@ inline constexpr struct HasAux {
 /// `Argnums`: one tree for one argument, or else a tuple. With `has_aux` the value is the pair that `function` returns.
 template <std::size_t First = 0, std::size_t... Argnums, class Function, std::same_as<HasAux>... Aux>
 auto value_and_grad(Function function, Aux... /*aux*/) {
-  return [function]<class... Arguments>(Arguments&&... arguments) {
-    const std::tuple<Arguments&...> all(arguments...);
-    const auto chosen = std::make_tuple(std::get<First>(all), std::get<Argnums>(all)...);
-    using Value = std::invoke_result_t<const Function&, Arguments&...>;
-    static_assert(std::same_as<Value, Array> == (sizeof...(Aux) == 0), "return an Array, or with has_aux a pair");
+  static_assert(detail::are_distinct<First, Argnums...>, "an argument is chosen twice");
+  return [function = std::move(function)]<class... Arguments>(Arguments&&... arguments) {
+    auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
+    auto chosen = std::make_tuple(std::get<First>(all), std::get<Argnums>(all)...);
+    using Trees = decltype(chosen);
+    static_assert(detail::is_tree<Trees>(), "differentiate by an Array, or by containers that own nothing but Arrays");
+    const auto call = [&](Trees trees) {
+      return detail::call_replacing<First, Argnums...>(function, trees, all, std::index_sequence_for<Arguments...>());
+    };
+    using Value = decltype(call(chosen));
+    static_assert(sizeof...(Aux) == 0 ? std::same_as<Value, Array> : detail::PairWithArrayFirst<Value>,
+                  "return an Array, or with has_aux a pair of one and anything else");
     std::unique_ptr<Value> value;
     const auto run = [&](std::span<const Array> arrays) {
-      auto trees = detail::with_arrays(chosen, arrays);
-      value = std::make_unique<Value>(
-          detail::call_replacing<First, Argnums...>(function, trees, all, std::index_sequence_for<Arguments...>()));
-      return detail::arrays_of(*value);
+      value = std::make_unique<Value>(call(detail::with_arrays(chosen, arrays)));
+      if constexpr (sizeof...(Aux) == 0) {
+        return flat::Arrays{*value};
+      } else {
+        return flat::Arrays{std::get<0>(*value)};
+      }
     };
     auto gradients = detail::with_arrays(chosen, flat::value_and_grad(run, detail::arrays_of(chosen)).second);
     if constexpr (sizeof...(Argnums) == 0) {
@@ -146,7 +204,7 @@ auto value_and_grad(Function function, Aux... /*aux*/) {
 template <std::size_t First = 0, std::size_t... Argnums, class Function, std::same_as<HasAux>... Aux>
 auto grad(Function function, Aux... aux) {
   return [both = value_and_grad<First, Argnums...>(std::move(function), aux...)](auto&&... arguments) {
-    auto result = both(arguments...);
+    auto result = both(std::forward<decltype(arguments)>(arguments)...);
     if constexpr (sizeof...(Aux) == 0) {
       return std::move(result.second);
     } else {
@@ -158,11 +216,14 @@ auto grad(Function function, Aux... aux) {
 /// The pair of the tree `function(arguments...)`, and a function from its gradient to the tuple of the arguments'.
 template <class Function, class... Trees>
 auto vjp(const Function& function, const Trees&... arguments) {
-  using Value = std::invoke_result_t<const Function&, const Trees&...>;
+  using Value = std::remove_cvref_t<std::invoke_result_t<const Function&, Trees&...>>;
+  static_assert(detail::is_tree<std::tuple<Value, Trees...>>(),
+                "pass and return Arrays, or containers that own nothing but Arrays");
   const std::tuple<Trees...> trees(arguments...);
   std::unique_ptr<Value> value;
   const auto run = [&](std::span<const Array> arrays) {
-    value = std::make_unique<Value>(std::apply(function, detail::with_arrays(trees, arrays)));
+    auto copies = detail::with_arrays(trees, arrays);
+    value = std::make_unique<Value>(std::apply(function, copies));
     return detail::arrays_of(*value);
   };
   auto pullback = [backward = flat::vjp(run, detail::arrays_of(trees)).pullback,
@@ -174,18 +235,25 @@ auto vjp(const Function& function, const Trees&... arguments) {
 
 /// A function with its own gradient rule. `forward(arguments...)` gives the pair of its value and any residuals, and
 /// `backward(residuals, gradient)` gives the arguments' gradients: a tree with one array for each of theirs.
+/// Arguments and residuals are trees, which may also have numbers, strings and other plain values.
 template <class Forward, class Backward>
 auto custom_vjp(Forward forward, Backward backward) {
-  return [forward, backward]<class... Trees>(const Trees&... arguments) {
-    using Result = std::invoke_result_t<const Forward&, const Trees&...>;
+  // A tape may outlive the function, and keeps the rule.
+  auto shared_backward = std::make_shared<const Backward>(std::move(backward));
+  return [forward = std::move(forward), shared_backward]<class... Trees>(const Trees&... arguments) {
+    using Result = std::remove_cvref_t<std::invoke_result_t<const Forward&, Trees&...>>;
+    static_assert(detail::is_tree<std::tuple<Result, Trees...>, true>(),
+                  "pass and return Arrays, plain values, or containers that own them");
     const std::tuple<Trees...> trees(arguments...);
     std::shared_ptr<Result> structure;
     const auto run = [&](std::span<const Array> arrays) {
-      const Result result = std::apply(forward, detail::with_arrays(trees, arrays));
+      auto copies = detail::with_arrays(trees, arrays);
+      const Result result = std::apply(forward, copies);
       structure = std::make_shared<Result>(detail::with_arrays(result));
-      const auto rule = [backward, structure](std::span<const Array> residuals, std::span<const Array> gradients) {
-        return detail::arrays_of(backward(detail::with_arrays(std::get<1>(*structure), residuals),
-                                          detail::with_arrays(std::get<0>(*structure), gradients)));
+      const auto rule = [shared_backward, structure](std::span<const Array> residuals,
+                                                     std::span<const Array> gradients) {
+        return detail::arrays_of((*shared_backward)(detail::with_arrays(std::get<1>(*structure), residuals),
+                                                    detail::with_arrays(std::get<0>(*structure), gradients)));
       };
       return flat::CustomStep{detail::arrays_of(std::get<0>(result)), detail::arrays_of(std::get<1>(result)), rule};
     };
