@@ -110,17 +110,21 @@ std::pair<Arrays, Arrays> value_and_grad(const Function& function, std::span<con
 }
 
 Arrays custom_vjp(const std::function<CustomStep(std::span<const Array>)>& forward, std::span<const Array> arguments) {
-  // The function is recorded like any other code, so that a second derivative can follow its residuals.
+  // The rule stands in for the function on the innermost tape alone. Outer tapes record the function and the rule like
+  // any other code, and so meet the rule again if `forward` calls the function that has it.
+  const auto tape = tracing::tracer() != nullptr ? autodiff::innermost_tape(arguments) : nullptr;
   const Arrays copies = copies_of(arguments);
-  const autodiff::Stretch inside;
-  CustomStep custom = forward(copies_of(copies));
-  if (inside.reaches_outside(custom.outputs, copies)) {
+  if (tape == nullptr) return forward(copies).outputs;
+  const auto recording =
+      autodiff::begin_recording("custom_vjp", std::vector<Operand>(arguments.begin(), arguments.end()), tape);
+  autodiff::stop_following(*tape, copies);
+  CustomStep custom = forward(copies);
+  if (std::ranges::any_of(custom.outputs, [&](const Array& output) { return autodiff::is_followed(output, tape); })) {
     fail<TypeError>("custom_vjp: the function uses an array that is being differentiated; pass it as an argument");
   }
-  inside.forget(copies);
+  if (!custom.backward) fail<ValueError>("custom_vjp: the function returned no rule");
+  if (recording == nullptr || custom.outputs.empty()) return custom.outputs;
 
-  tracing::Step step("custom_vjp", std::span<const Array>(copies));
-  if (!step || custom.outputs.empty()) return custom.outputs;
   Arrays outputs = copies_of(custom.outputs);
   const auto rule = [backward = std::move(custom.backward), count = custom.residuals.size(),
                      inputs = outlines_of(copies), results = outlines_of(outputs)](tracing::Backward& pass) {
@@ -134,7 +138,7 @@ Arrays custom_vjp(const std::function<CustomStep(std::span<const Array>)>& forwa
     check_gradients("custom_vjp", "argument", given, inputs);
     for (std::size_t i = 0; i < given.size(); ++i) pass.give(i, engine::copy_like(given[i]));
   };
-  step.finish(outputs, custom.residuals, false, rule);
+  recording->finish(outputs, custom.residuals, false, rule);
   return outputs;
 }
 

@@ -36,7 +36,7 @@ class Pass final : public tracing::Backward {
   }
 
   Array take(const Use& use) {
-    return std::exchange(sums_[use.variable], {}).read(tape_.variables[use.variable], use.layout);
+    return std::exchange(sums_[use.variable], {}).part(tape_.variables[use.variable], use.layout);
   }
 
   void run(const Entry& entry) {

@@ -116,8 +116,9 @@ class EngineTracer final : public tracing::Tracer {
 
   void write(const Array& destination, const Operand& source) override {
     Step step("an assignment", {destination, source});
+    step.check_write();
     engine::write(destination, source);
-    if (destination.size() > 0) step.record_write({}, [](Backward& pass) { pass.give(1, pass.gradient()); });
+    step.record_write({}, [](Backward& pass) { pass.give(1, pass.gradient()); });
   }
 };
 

@@ -11,10 +11,6 @@
 namespace strida::autodiff {
 namespace {
 
-bool is_whole(const Variable& variable, const Layout& view) {
-  return view.shape == variable.layout.shape && view.strides == variable.layout.strides && view.offset == 0;
-}
-
 // A view with its gradient, arranged as the storage is: strides positive and falling, and no axis of length one.
 struct Arranged {
   Layout view;
@@ -100,7 +96,7 @@ Array GradientSum::writable_part(const Variable& variable, const Layout& view) {
 }
 
 void GradientSum::add(const Variable& variable, const Layout& view, const Array& gradient) {
-  if (is_whole(variable, view)) return add_whole(gradient);
+  if (same_elements(variable.layout, view)) return add_whole(gradient);
   const auto [place, values] = arrange(view, gradient);
   if (const auto axis = overlapping_axis(place)) {
     for (std::int64_t position = 0; position < place.shape[*axis]; ++position) {
@@ -111,14 +107,18 @@ void GradientSum::add(const Variable& variable, const Layout& view, const Array&
     add_whole(in_variable_shape(variable, values));
   } else {
     const bool was_zero = is_zero();
-    const Array part = writable_part(variable, place);
-    engine::write(part, was_zero ? values : part + values);
+    const Array target = writable_part(variable, place);
+    engine::write(target, was_zero ? values : target + values);
   }
 }
 
+Array GradientSum::part(const Variable& variable, const Layout& view) {
+  return total_ && same_elements(variable.layout, view) ? *total_ : writable_part(variable, view);
+}
+
 Array GradientSum::read(const Variable& variable, const Layout& view) {
-  if (total_ && is_whole(variable, view) && !is_own_buffer_) return *total_;
-  return engine::copy_like(writable_part(variable, view));
+  const Array values = part(variable, view);
+  return is_own_buffer_ ? engine::copy_like(values) : values;
 }
 
 void GradientSum::clear(const Variable& variable, const Layout& view) {

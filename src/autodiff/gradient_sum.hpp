@@ -13,7 +13,9 @@ class GradientSum {
 
   /// `gradient` has the shape of `view`, and the variable's dtype.
   void add(const Variable& variable, const Layout& view, const Array& gradient);
-  /// The part that `view` covers, which later changes leave alone.
+  /// The part that `view` covers.
+  Array part(const Variable& variable, const Layout& view);
+  /// The same, but later changes leave it alone.
   Array read(const Variable& variable, const Layout& view);
   /// Sets that part to zero. No element is in the view twice.
   void clear(const Variable& variable, const Layout& view);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/fail.hpp"
 #include "engine/engine.hpp"
 
 namespace strida::autodiff {
@@ -36,32 +37,39 @@ std::optional<Use> find_use(const Tape& tape, const Array& array) {
   return Use{found->second, engine::layout(array), array.dtype()};
 }
 
-std::optional<Use> find_inexact_use(const Tape& tape, const Array& array) {
-  return is_exact(array.dtype()) ? std::nullopt : find_use(tape, array);
+bool follows(const Tape& tape, const Array& array) {
+  return !is_exact(array.dtype()) && array.size() > 0 && tape.current.contains(tracing::storage_serial(array));
 }
 
-bool fills_storage(const Array& array) {
+// The array's layout if it is gapless and positive over the whole storage. An axis of length one may have any stride.
+std::optional<Layout> whole_layout(const Array& array) {
+  if (array.size() != tracing::storage_size(array)) return std::nullopt;
   const Layout& layout = engine::layout(array);
-  const Strides dense = strides_like(layout.shape, layout.strides);
-  for (std::size_t axis = 0; axis < dense.size(); ++axis) {
-    if (layout.shape[axis] > 1 && layout.strides[axis] != dense[axis]) return false;
-  }
-  return array.size() == tracing::storage_size(array);
+  Layout dense{
+      .shape = layout.shape,
+      .strides = array.is_c_contiguous() ? c_strides(layout.shape) : strides_like(layout.shape, layout.strides)};
+  return same_elements(layout, dense) ? std::optional(std::move(dense)) : std::nullopt;
 }
 
 // Makes a new variable of the array's storage. `before` is how the array saw the last one, if there was one.
 std::optional<Use> follow(Tape& tape, const Array& array, const std::optional<Use>& before = std::nullopt) {
   if (before) {
-    tape.variables.push_back(Variable(tape.variables[before->variable]));
+    tape.variables.push_back(tape.variables[before->variable]);
   } else if (is_exact(array.dtype()) || array.size() == 0) {
     return std::nullopt;
   } else {
-    const Layout whole =
-        fills_storage(array) ? engine::layout(array) : Layout{.shape = tracing::storage_size(array), .strides = 1};
-    tape.variables.push_back({whole, array.dtype(), array.device()});
+    std::optional<Layout> layout = whole_layout(array);
+    if (!layout) layout = {.shape = tracing::storage_size(array), .strides = 1};
+    tape.variables.push_back({std::move(*layout), array.dtype(), array.device()});
   }
   tape.current[tracing::storage_serial(array)] = tape.variables.size() - 1;
   return Use{tape.variables.size() - 1, engine::layout(array), array.dtype()};
+}
+
+Saved save(const Array& array) {
+  if (array.size() == 0) return {.original = {}, .guard = array};
+  Array guard = engine::copy_like(array);
+  return {.original = tracing::keep_pending(guard) ? array : Array(), .guard = std::move(guard)};
 }
 
 class StepRecording final : public tracing::Recording {
@@ -71,31 +79,47 @@ class StepRecording final : public tracing::Recording {
     Uses inputs;
   };
 
-  StepRecording(std::string_view name, Array first_input, std::vector<Part> parts)
-      : name_(name), first_input_(std::move(first_input)), parts_(std::move(parts)) {}
+  StepRecording(std::string_view name, Array first_input, std::vector<Part> parts, bool is_only_tape)
+      : name_(name), first_input_(std::move(first_input)), parts_(std::move(parts)), is_only_tape_(is_only_tape) {}
 
   bool traces(std::size_t input) const override {
     return std::ranges::any_of(parts_, [&](const Part& part) { return part.inputs[input].has_value(); });
   }
 
+  void check_write() const override {
+    if (engine::shared_address(first_input_) == 0) return;
+    fail<TypeError>(
+        "grad: cannot differentiate {} into memory that another library shares; write to a copy of that, or use "
+        "stop_gradient on the values",
+        name_);
+  }
+
   void finish(std::span<Array> results, std::span<const Array> saved, bool saves_results, tracing::Rule rule) override {
+    if (results.empty()) check_write();
     for (Array& result : results) {
-      if (!rule || is_exact(result.dtype()) || (fills_storage(result) && !is_followed(result))) continue;
+      if (!rule || is_exact(result.dtype()) || is_new(result)) continue;
       const tracing::Pause pause;
       result = engine::copy_like(result);
     }
     const auto recipe = std::make_shared<Recipe>(Recipe{.name = name_, .saved = {}, .rule = std::move(rule)});
     add_entries(results, recipe);
 
-    // Only a second derivative follows a guard.
-    const tracing::Pause pause(parts_.size() == 1);
-    const auto save = [&](const Array& array) { recipe->saved.push_back({array, engine::copy_like(array)}); };
-    std::ranges::for_each(saved, save);
-    if (saves_results) std::ranges::for_each(results, save);
+    // Only a second derivative follows a guard. Its tape may follow what is saved, and yet none of the inputs.
+    const tracing::Pause pause(is_only_tape_);
+    recipe->saved.reserve(saved.size() + (saves_results ? results.size() : 0));
+    for (const Array& array : saved) recipe->saved.push_back(save(array));
+    for (const Array& result : results.first(saves_results ? results.size() : 0)) recipe->saved.push_back(save(result));
   }
 
  private:
-  void add_entries(std::span<const Array> results, const std::shared_ptr<Recipe>& recipe) {
+  bool is_new(const Array& result) const {
+    if (!whole_layout(result)) return false;
+    const std::scoped_lock lock(registry().mutex);
+    return std::ranges::none_of(
+        parts_, [&](const Part& part) { return is_recording(part.tape) && follows(*part.tape, result); });
+  }
+
+  void add_entries(std::span<const Array> results, const std::shared_ptr<Recipe>& recipe) const {
     const std::scoped_lock lock(registry().mutex);
     for (const Part& part : parts_) {
       if (!is_recording(part.tape)) continue;
@@ -109,6 +133,7 @@ class StepRecording final : public tracing::Recording {
   std::string_view name_;
   Array first_input_;
   std::vector<Part> parts_;
+  bool is_only_tape_;
 };
 
 }  // namespace
@@ -128,71 +153,57 @@ void Recorder::stop() noexcept {
 
 std::shared_ptr<Tape> Recorder::finish(std::span<const Array> outputs) {
   stop();
-  for (const Array& output : outputs) tape_->outputs.push_back(find_inexact_use(*tape_, output));
+  const std::scoped_lock lock(registry().mutex);
+  for (const Array& output : outputs) {
+    tape_->outputs.push_back(is_exact(output.dtype()) ? std::nullopt : find_use(*tape_, output));
+  }
   tape_->current = {};
   return tape_;
 }
 
-std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::span<const Operand> inputs) {
+std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::span<const Operand> inputs,
+                                                    const std::shared_ptr<Tape>& only) {
   std::vector<StepRecording::Part> parts;
+  bool is_only_tape = false;
   {
     const std::scoped_lock lock(registry().mutex);
+    is_only_tape = registry().tapes.size() == 1;
     for (const std::shared_ptr<Tape>& tape : registry().tapes) {
+      if (only != nullptr && tape != only) continue;
       Uses uses;
-      for (const Operand& input : inputs)
-        uses.push_back(input.is_array() ? find_use(*tape, input.array()) : std::nullopt);
-      if (std::ranges::any_of(uses, &std::optional<Use>::has_value)) parts.push_back({tape, std::move(uses)});
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        std::optional<Use> use = inputs[i].is_array() ? find_use(*tape, inputs[i].array()) : std::nullopt;
+        if (!use) continue;
+        uses.resize(inputs.size());
+        uses[i] = std::move(use);
+      }
+      if (!uses.empty()) parts.push_back({tape, std::move(uses)});
     }
   }
   if (parts.empty()) return nullptr;
-  return std::make_unique<StepRecording>(name, inputs[0].is_array() ? inputs[0].array() : Array(), std::move(parts));
+  return std::make_unique<StepRecording>(name, inputs[0].is_array() ? inputs[0].array() : Array(), std::move(parts),
+                                         is_only_tape);
 }
 
-bool is_followed(const Array& array) {
+bool is_followed(const Array& array, const std::shared_ptr<Tape>& outermost) {
   const std::scoped_lock lock(registry().mutex);
-  return std::ranges::any_of(registry().tapes,
-                             [&](const auto& tape) { return find_inexact_use(*tape, array).has_value(); });
+  const auto& tapes = registry().tapes;
+  return std::any_of(outermost != nullptr ? std::ranges::find(tapes, outermost) : tapes.begin(), tapes.end(),
+                     [&](const auto& tape) { return follows(*tape, array); });
 }
 
-Stretch::Stretch() {
+std::shared_ptr<Tape> innermost_tape(std::span<const Array> arrays) {
   const std::scoped_lock lock(registry().mutex);
-  for (const auto& tape : registry().tapes) starts_.push_back({tape, tape->entries.size(), tape->variables.size()});
+  const auto& tapes = registry().tapes;
+  const auto found = std::find_if(tapes.rbegin(), tapes.rend(), [&](const auto& tape) {
+    return std::ranges::any_of(arrays, [&](const Array& array) { return follows(*tape, array); });
+  });
+  return found != tapes.rend() ? *found : nullptr;
 }
 
-bool Stretch::reaches_outside(std::span<const Array> outputs, std::span<const Array> arguments) const {
+void stop_following(Tape& tape, std::span<const Array> arrays) {
   const std::scoped_lock lock(registry().mutex);
-  for (const auto& [tape, first_entry, first_variable] : starts_) {
-    if (!is_recording(tape)) continue;
-    std::vector<bool> reached(tape->variables.size());
-    const auto mark = [&](const std::optional<Use>& use, bool value) {
-      if (use) reached[use->variable] = value;
-    };
-    for (const Array& output : outputs) mark(find_inexact_use(*tape, output), true);
-    for (std::size_t index = tape->entries.size(); index-- > first_entry;) {
-      const Entry& entry = tape->entries[index];
-      if (std::ranges::none_of(entry.results, [&](const auto& use) { return use && reached[use->variable]; })) continue;
-      for (const auto& input : entry.inputs) mark(input, true);
-    }
-    for (const Array& argument : arguments) mark(find_use(*tape, argument), false);
-    if (std::ranges::find(reached, true) - reached.begin() < static_cast<std::ptrdiff_t>(first_variable)) return true;
-  }
-  return false;
-}
-
-void Stretch::forget(std::span<const Array> arguments) const {
-  static const auto forgotten = std::make_shared<const Recipe>(
-      Recipe{.name = "what a custom_vjp function keeps for later", .saved = {}, .rule = {}});
-  std::vector<std::shared_ptr<const Recipe>> dropped;
-  const std::scoped_lock lock(registry().mutex);
-  std::vector<const Start*> involved;
-  for (const Start& start : starts_) {
-    const auto is_on_tape = [&](const Array& argument) { return find_use(*start.tape, argument).has_value(); };
-    if (is_recording(start.tape) && std::ranges::any_of(arguments, is_on_tape)) involved.push_back(&start);
-  }
-  if (involved.size() != 1) return;
-  for (Entry& entry : std::span(involved[0]->tape->entries).subspan(involved[0]->entry)) {
-    if (entry.thread == std::this_thread::get_id()) dropped.push_back(std::exchange(entry.recipe, forgotten));
-  }
+  for (const Array& array : arrays) tape.current.erase(tracing::storage_serial(array));
 }
 
 }  // namespace strida::autodiff

@@ -26,30 +26,16 @@ class Recorder {
   std::shared_ptr<Tape> tape_;
 };
 
-/// See `tracing::Tracer`.
-std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::span<const Operand> inputs);
+/// See `tracing::Tracer`. With `only`, no other tape records the step.
+std::unique_ptr<tracing::Recording> begin_recording(std::string_view name, std::span<const Operand> inputs,
+                                                    const std::shared_ptr<Tape>& only = nullptr);
 
-/// Whether any recording tape follows the array.
-bool is_followed(const Array& array);
-
-/// The stretch of each recording tape from the moment that this is made: the inside of a function with its own rule.
-class Stretch {
- public:
-  Stretch();
-
-  /// Whether an output depends on anything followed that is older than the stretch, other than through `arguments`.
-  bool reaches_outside(std::span<const Array> outputs, std::span<const Array> arguments) const;
-  /// Frees what its steps saved, unless a second derivative may need it.
-  void forget(std::span<const Array> arguments) const;
-
- private:
-  struct Start {
-    std::shared_ptr<Tape> tape;
-    std::size_t entry = 0;
-    VariableId variable = 0;
-  };
-  std::vector<Start> starts_;
-};
+/// Whether a recording tape follows the array: any, or else `outermost` or one that began after it.
+bool is_followed(const Array& array, const std::shared_ptr<Tape>& outermost = nullptr);
+/// The last to begin of the recording tapes that follow any of the arrays, or null.
+std::shared_ptr<Tape> innermost_tape(std::span<const Array> arrays);
+/// Makes the arrays' storages constants for this tape alone.
+void stop_following(Tape& tape, std::span<const Array> arrays);
 
 /// The engine's own steps, with their rules.
 tracing::Tracer& engine_tracer();

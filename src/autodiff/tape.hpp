@@ -14,7 +14,6 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -35,6 +34,15 @@ struct Variable {
   Device device;
 };
 
+/// Whether the two reach the same elements at the same positions.
+inline bool same_elements(const Layout& a, const Layout& b) {
+  if (a.offset != b.offset || a.shape != b.shape) return false;
+  for (std::size_t axis = 0; axis < a.shape.size(); ++axis) {
+    if (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
+  }
+  return true;
+}
+
 /// A variable as one array sees it.
 struct Use {
   VariableId variable = 0;
@@ -46,6 +54,7 @@ struct Use {
 using Uses = std::vector<std::optional<Use>>;
 
 /// An array's values at one time. `guard` is a pending copy, which the engine computes only if `original` is written.
+/// If it was computed at once, the original is left empty.
 struct Saved {
   Array original;
   Array guard;
@@ -65,7 +74,6 @@ struct Entry {
   /// For a write, the elements written.
   Uses results;
   bool writes = false;
-  std::thread::id thread = std::this_thread::get_id();
   std::shared_ptr<const Recipe> recipe;
 };
 

@@ -21,7 +21,8 @@ void synchronize_backends(Backend* only) {
   Lock lock;
   std::vector<Ref> held;
   for (Storage* storage = graph().pending.oldest; storage != nullptr; storage = storage->newer) {
-    if (storage->handles > 0 && (only == nullptr || storage->backend == only)) held.emplace_back(*storage);
+    const bool is_held = storage->handles > 0 && !storage->is_guard;
+    if (is_held && (only == nullptr || storage->backend == only)) held.emplace_back(*storage);
   }
   engine::evaluate(lock, held);
   const std::vector<Backend*> backends = only != nullptr ? std::vector{only} : graph().gpus;

@@ -134,7 +134,10 @@ void run_kernel(std::string_view name, std::span<const Array> inputs, const Arra
 void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<const Array> results, std::int64_t cost,
                 KernelBodyOfSeveral body) {
   if (tracing::tracer() != nullptr) {
-    tracing::Step step(name, inputs);
+    // A result that starts as a copy is read too.
+    std::vector<Operand> operands(inputs.begin(), inputs.end());
+    operands.insert(operands.end(), results.begin(), results.end());
+    tracing::Step step(name, operands);
     run_kernel(name, inputs, results, cost, body);
     std::vector<Array> made(results.begin(), results.end());
     return step.finish(made, {}, false, nullptr);

@@ -119,6 +119,8 @@ struct Storage {
 
   /// See `tracing::storage_serial`.
   std::uint64_t serial = 0;
+  /// See `tracing::keep_pending`.
+  bool is_guard = false;
 
   Node* node = nullptr;
   /// Null while pending, and for zero bytes.

@@ -61,6 +61,13 @@ bool is_free_to_save(const Array& array) {
   return reads_only_saved(*view_of(array).storage, budget);
 }
 
+bool keep_pending(const Array& copy) {
+  engine::Storage& storage = *view_of(copy).storage;
+  const engine::Lock lock;
+  storage.is_guard = true;
+  return storage.is_pending();
+}
+
 bool is_unsettled_copy(const Array& copy, const Array& original) {
   const engine::Lock lock;
   engine::Node* const node = view_of(copy).storage->node;

@@ -64,6 +64,7 @@ class Recording {
   virtual ~Recording() = default;
 
   virtual bool traces(std::size_t input) const = 0;
+  virtual void check_write() const = 0;
   /// With no `results`, the step wrote to its first input. An empty rule stands for a missing one.
   virtual void finish(std::span<Array> results, std::span<const Array> saved, bool saves_results, Rule rule) = 0;
 };
@@ -144,6 +145,10 @@ class Step {
     finish({&result, 1}, {saved.begin(), saved.size()}, true, std::forward<Function>(rule));
     return result;
   }
+  /// Throws what `record_write` would, while nothing is written yet: no tape can follow memory that other code shares.
+  void check_write() const {
+    if (recording_ != nullptr) recording_->check_write();
+  }
   /// For a step that wrote to its first input. The rule gets the gradient of those elements after the write, and may
   /// give the one that they had before it.
   template <class Function>
@@ -174,6 +179,8 @@ bool is_only_handle(const Array& array);
 /// Whether it is a short pending expression whose large operands seem to be saved already. A hint: only memory and
 /// speed may depend on it.
 bool is_free_to_save(const Array& array);
+/// Has `synchronize` pass over a copy that only a write to its source should compute. False if it is computed already.
+bool keep_pending(const Array& copy);
 /// Whether `copy` is a copy of `original` that has not needed computing, so that nothing has written either since.
 bool is_unsettled_copy(const Array& copy, const Array& original);
 

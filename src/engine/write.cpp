@@ -250,9 +250,9 @@ void Write::redefine_source() noexcept {
 }  // namespace
 
 void write(const Array& destination, const Operand& source) {
-  if (auto* const tracer = tracing::tracer()) return tracer->write(destination, source);
   const View& view = view_of(destination);
   if (view.size == 0 || (source.is_array() && same_elements(view, view_of(source.array())))) return;
+  if (auto* const tracer = tracing::tracer()) return tracer->write(destination, source);
   bool written = false;
   {
     Lock lock;
@@ -283,6 +283,7 @@ void run_kernel_in_place(std::string_view name, std::span<const Array> inputs, c
     std::vector<Operand> operands = {destination};
     operands.insert(operands.end(), inputs.begin(), inputs.end());
     tracing::Step step(name, operands);
+    step.check_write();
     run_kernel_in_place(name, inputs, destination, cost, body);
     return step.record_write({}, nullptr);
   }

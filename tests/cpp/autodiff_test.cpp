@@ -2,8 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <memory>
+#include <optional>
+#include <span>
 #include <strida/strida.hpp>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace strida {
@@ -44,6 +48,54 @@ TEST(Autodiff, Trees) {
   EXPECT_EQ(gradient.at("layers")[0].second.item<double>(), 0);
   EXPECT_EQ(gradient.at("layers")[1].second.item<double>(), 2);
   EXPECT_EQ(tree.at("layers")[0].first.item<double>(), 2);
+}
+
+// A gradient of any of the last five would be the argument itself, overwrite the caller's arrays, or be out of order.
+struct Model {
+  Array weights;
+};
+static_assert(detail::is_tree<std::tuple<std::map<int, Array>, std::vector<std::optional<Array>>>>());
+static_assert(detail::is_tree<std::tuple<Array, int, std::string, Shape>, true>());
+static_assert(!detail::is_tree<double>());
+static_assert(!detail::is_tree<Model, true>());
+static_assert(!detail::is_tree<std::span<Array>, true>());
+static_assert(!detail::is_tree<std::tuple<Array&>, true>());
+static_assert(!detail::is_tree<std::unordered_map<int, Array>, true>());
+static_assert(detail::are_distinct<2, 0, 1> && !detail::are_distinct<0, 1, 0>);
+
+TEST(Autodiff, OptionalArrays) {
+  using Tree = std::vector<std::optional<Array>>;
+  const Tree gradient = grad([](const Tree& tree) { return square(tree[1].value()); })(Tree{std::nullopt, number(3)});
+  EXPECT_FALSE(gradient[0]);
+  EXPECT_EQ(gradient[1].value().item<double>(), 6);
+}
+
+TEST(Autodiff, ArgumentsOfEveryKind) {
+  const auto slope = grad(
+      [scale = std::make_unique<int>(2)](Array& x, std::unique_ptr<int> power, int& calls) {
+        ++calls;
+        x *= *scale;
+        return std::pair(pow(x, *power), std::move(power));
+      },
+      has_aux);
+  const Array x = number(3);
+  int calls = 0;
+  const auto [gradient, power] = slope(x, std::make_unique<int>(2), calls);
+  EXPECT_EQ(gradient.item<double>(), 24);
+  EXPECT_EQ(x.item<double>(), 3);
+  EXPECT_EQ(std::pair(*power, calls), std::pair(2, 1));
+
+  const auto itself = [](const Array& y) -> const Array& { return y; };
+  EXPECT_EQ(grad(itself)(x).item<double>(), 1);
+  EXPECT_EQ(std::get<0>(vjp(itself, x).second(x)).item<double>(), 3);
+}
+
+TEST(Autodiff, ARuleOutlivesItsFunction) {
+  const auto [value, pullback] =
+      vjp(custom_vjp([one = std::make_unique<int>(1)](const Array& x) { return std::pair(x * *one, x.item<double>()); },
+                     [two = std::make_unique<int>(2)](double x, const Array& gradient) { return gradient * x * *two; }),
+          number(3));
+  EXPECT_EQ(std::get<0>(pullback(value)).item<double>(), 18);
 }
 
 TEST(Autodiff, Vjp) {

@@ -1,8 +1,10 @@
 """The gradient tape: its functions, views, writes, memory and errors. test_gradient_rules.py walks the operations."""
 
+import cmath
 import collections
 import math
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -95,6 +97,8 @@ def test_control_flow(capsys):
 
 def test_stop_gradient():
     assert grad(lambda x: x * stop_gradient({"x": x})["x"])(3.0) == 3
+    with pytest.raises(TypeError, match=r"^stop_gradient: .* not SimpleNamespace"):
+        stop_gradient([1.0, types.SimpleNamespace(x=strida.ones(1))])
 
 
 def test_vjp_can_be_called_again():
@@ -211,6 +215,38 @@ def test_writes_through_foreign_memory_leave_saved_values_alone():
     assert_equal(pullback(strida.ones_like(x))[0], np.full(5000, 6.0))
 
 
+@pytest.mark.parametrize("key", [..., [0, 2, 1]])
+def test_a_write_into_shared_memory_is_an_error(key):
+    memory = np.zeros(3)
+    written, read = strida.from_dlpack(memory), strida.from_dlpack(memory)
+
+    def function(x):
+        written[key] = x
+        return read.sum()
+
+    with pytest.raises(TypeError, match=r"^grad: cannot differentiate .* memory that another library shares"):
+        grad(function)(strida.ones(3, device="cpu"))
+    assert not memory.any()
+    assert grad(lambda x: function(stop_gradient(x)) * x[0])(strida.ones(3, device="cpu")).tolist() == [3, 0, 0]
+
+
+def test_synchronize_does_not_copy_saved_values():
+    x, scale = stored(noise(100_000)), stored(noise(100_000, seed=1))
+    _, pullback = vjp(lambda a: a * scale, strida.asarray(1.0, "float32"))
+    meter = Meter()
+    scale[...] = 0
+    assert meter.extra_bytes == scale.nbytes
+    assert_close(pullback(x)[0], np.dot(host(x), noise(100_000, seed=1)), scale=100_000)
+
+
+def test_a_copy_of_an_expression_is_stored_once_it_is_reused():
+    x = stored(noise(100_000))
+    constant = stop_gradient(strida.exp(x))
+    for _ in range(3):
+        strida.eval(constant * x)
+    assert "exp" not in str(strida.explain(constant * x))
+
+
 def test_a_backward_pass_fuses():
     x = stored(noise(100_000))
     meter = Meter()
@@ -284,7 +320,7 @@ def test_across_devices(gpu):
 
 
 def test_custom_vjp():
-    def clipped(limit, tree, scale=2.0):
+    def clipped(limit, tree, scale=2.0, *, _unused=None):
         return tree["x"] * scale, tree["unused"]
 
     function = custom_vjp(clipped, nondiff_argnums=[0])
@@ -307,20 +343,41 @@ def test_second_derivatives_follow_the_residuals_of_custom_vjp(shape):
     check_gradients(function, noise(shape))
 
 
-def test_custom_vjp_can_leave_the_library():
-    function = custom_vjp(lambda x: strida.asarray(np.sin(host(stop_gradient(x)))))
-    function.defvjp(lambda x: (function(stop_gradient(x)), x), lambda x, g: (g * strida.cos(x),))
-    assert grad(function)(0.0) == 1
+def test_custom_vjp_can_leave_the_library_and_call_itself():
+    sine = custom_vjp(lambda x: strida.asarray(np.sin(host(x))))
+    sine.defvjp(lambda x: (sine(x), sine(x + np.pi / 2)), lambda cosine, g: (g * cosine,))
+    check_gradients(sine, noise(5), order=3)
+
+
+def test_custom_vjp_can_keep_a_pullback_and_an_index():
+    function = custom_vjp(strida.sin)
+    function.defvjp(
+        lambda x: (function(x), (vjp(strida.sin, x)[1], (..., slice(None)))), lambda kept, g: kept[0](g[kept[1]])
+    )
+    check_gradients(function, noise(5))
+
+
+@pytest.mark.parametrize("size", [1, 2000])
+def test_an_outer_gradient_follows_what_a_custom_rule_closes_over(size):
+    def outer(a):
+        function = custom_vjp(lambda x: x)
+        function.defvjp(lambda x: (x * a, a), lambda a, g: (g * a,))
+        value, gradient = value_and_grad(lambda x: function(x).sum())(strida.full(size, 3.0))
+        return value + gradient.sum()
+
+    assert_equal(grad(outer)(strida.ones(size)), np.full(size, 4.0))
 
 
 def test_custom_vjp_errors():
-    def with_closure(x):
+    def with_closure(x, y=None):
         function = custom_vjp(lambda y: x * y)
         function.defvjp(lambda y: (x * y, None), lambda _, g: (g,))
-        return function(x)
+        return function(x if y is None else y)
 
     with pytest.raises(TypeError, match=r"^custom_vjp: .*pass it as an argument"):
         grad(with_closure)(1.0)
+    with pytest.raises(TypeError, match=r"^custom_vjp: .*pass it as an argument"):
+        grad(lambda y: grad(with_closure)(1.0, y))(1.0)
     function = custom_vjp(lambda x: x.sum())
     with pytest.raises(TypeError, match="defvjp"):
         grad(function)(1.0)
@@ -329,6 +386,9 @@ def test_custom_vjp_errors():
         grad(function)(strida.ones(3))
     function.defvjp(lambda x: (x.sum(), None), lambda _, g: g)
     with pytest.raises(TypeError, match=r"^custom_vjp: expected a sequence of 1"):
+        grad(function)(strida.ones(3))
+    function.defvjp(lambda x: (x.sum(), None), lambda _, g: None)
+    with pytest.raises(TypeError, match=r"^custom_vjp: the rule must return a tuple"):
         grad(function)(strida.ones(3))
 
 
@@ -367,9 +427,10 @@ def test_a_missing_rule_that_no_gradient_reaches_is_no_error():
     assert gradient == 2
 
 
-def test_a_python_float_warns():
+@pytest.mark.parametrize("exp", [math.exp, lambda x: cmath.exp(x).real])
+def test_a_python_number_warns(exp):
     with pytest.warns(UserWarning, match="no gradient flows"):
-        grad(lambda x: x * math.exp(x))(1.0)
+        grad(lambda x: x * exp(x))(1.0)
 
 
 def test_bad_arguments():

@@ -80,11 +80,20 @@ nb::object as_int(const Array& x) {
   return owned(PyNumber_Long(value.ptr()));
 }
 
+// Python converts to float and complex unasked, as in `math.exp(x)`.
+void warn_if_differentiated(const char* operation, const Array& x) {
+  constexpr const char* warning = "%s: no gradient flows through a Python number; if that is meant, use item()";
+  if (is_differentiated(x) && PyErr_WarnFormat(PyExc_UserWarning, 1, warning, operation) < 0) throw nb::python_error();
+}
+
 nb::object as_float(const Array& x) {
-  // Python calls this unasked, as in `math.exp(x)`.
-  constexpr const char* warning = "float: no gradient flows through a Python number; if that is meant, use item()";
-  if (is_differentiated(x) && PyErr_WarnEx(PyExc_UserWarning, warning, 1) < 0) throw nb::python_error();
+  warn_if_differentiated("float", x);
   return owned(PyNumber_Float(real_value("float", x).ptr()));
+}
+
+nb::object as_complex(const Array& x) {
+  warn_if_differentiated("complex", x);
+  return to_python_number(only_value("complex", x).astype(complex128));
 }
 
 nb::object as_index(const Array& x) {
@@ -296,10 +305,7 @@ void define_value_methods() {
         return on_host(constant(x.dtype() == bfloat16 ? x.astype(float32) : x)).attr("tolist")();
       },
       nb::sig("def tolist(self) -> Any"));
-  define_method(
-      "__complex__", "The value of a 0-d array.",
-      [](const Array& x) { return to_python_number(only_value("complex", x).astype(complex128)); },
-      nb::sig("def __complex__(self) -> complex"));
+  define_method("__complex__", "The value of a 0-d array.", as_complex, nb::sig("def __complex__(self) -> complex"));
   define_method("__format__", "Formats a 0-d array as a number.", format,
                 nb::sig("def __format__(self, specification: str, /) -> str"));
   define_method("__round__", "Rounds a 0-d array as `round` does a NumPy scalar.", round_scalar,

@@ -2,9 +2,12 @@
 
 import functools
 import inspect
+import numbers
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from strida import _core
 from strida._core import Array, Device
@@ -25,14 +28,17 @@ def _outlines(arrays: Sequence[Array]) -> list[_Outline]:
     return [_Outline(array.shape, array.dtype, array.device) for array in arrays]
 
 
+_HOLE = object()
+
+
 def _structure(tree: Any) -> Any:
-    """The tree with an ellipsis in place of each array."""
-    return map_leaves(lambda leaf: ... if isinstance(leaf, Array) else leaf, tree)
+    """The tree with a hole in place of each array."""
+    return map_leaves(lambda leaf: _HOLE if isinstance(leaf, Array) else leaf, tree)
 
 
 def _with_arrays(structure: Any, arrays: Sequence[Array]) -> Any:
     remaining = iter(arrays)
-    return map_leaves(lambda leaf: next(remaining) if leaf is ... else leaf, structure)
+    return map_leaves(lambda leaf: next(remaining) if leaf is _HOLE else leaf, structure)
 
 
 def _as_arrays(name: str, values: Sequence[Any], neighbours: Any = None) -> list[Array]:
@@ -73,12 +79,12 @@ def _replaced(arguments: Sequence[Any], positions: Sequence[int], values: Sequen
 
 def _by_position(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
     """All the arguments of a call, defaults included."""
-    if not kwargs and not inspect.isfunction(function):
+    if not kwargs and not getattr(inspect.unwrap(function), "__defaults__", None):
         return args
     bound = inspect.signature(function).bind(*args, **kwargs)
     bound.apply_defaults()
-    if bound.kwargs:
-        raise TypeError(f"custom_vjp: the arguments {list(bound.kwargs)} have no position for their gradients")
+    if unplaced := [name for name in bound.kwargs if name in kwargs]:
+        raise TypeError(f"custom_vjp: the arguments {unplaced} have no position for their gradients")
     return bound.args
 
 
@@ -88,9 +94,20 @@ def _pair(name: str, result: Any, what: str) -> tuple[Any, Any]:
     return result[0], result[1]
 
 
+def _constant(leaf: Any) -> Any:
+    if isinstance(leaf, Array):
+        return _core._stop_gradient(leaf)
+    # Any other object might hold arrays, whose gradients would go on flowing.
+    if not isinstance(leaf, numbers.Number | str | np.ndarray | np.generic):
+        raise TypeError(
+            f"stop_gradient: expected arrays, or lists, tuples and dicts of them, not {type(leaf).__name__}"
+        )
+    return leaf
+
+
 def stop_gradient(x: Any) -> Any:
     """The same values as constants, through which no gradient flows back; `x` may be a nest of arrays."""
-    return map_leaves(lambda leaf: _core._stop_gradient(leaf) if isinstance(leaf, Array) else leaf, x)
+    return map_leaves(_constant, x)
 
 
 def value_and_grad(
@@ -102,11 +119,11 @@ def value_and_grad(
     """
     if not callable(fun):
         raise TypeError(f"grad: expected a function, but got {type(fun).__name__}")
-    numbers = [operator.index(number) for number in (argnums if isinstance(argnums, Sequence) else [argnums])]
+    chosen_numbers = [operator.index(number) for number in (argnums if isinstance(argnums, Sequence) else [argnums])]
 
     @functools.wraps(fun)
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        positions = _positions("grad", numbers, len(args))
+        positions = _positions("grad", chosen_numbers, len(args))
         chosen = tuple(args[position] for position in positions)
         aux = None
 
@@ -223,8 +240,9 @@ def _run_rule(
     residuals: list[Array],
     gradients: list[Array],
 ) -> list[Array]:
-    given = matching_leaves(
-        "custom_vjp", inputs, backward(_with_arrays(kept, residuals), with_leaves(outputs, gradients))
-    )
-    of_arrays = [gradient for gradient, leaf in zip(given, leaves(inputs), strict=True) if leaf is ...]
+    returned = backward(_with_arrays(kept, residuals), with_leaves(outputs, gradients))
+    if returned is None:
+        raise TypeError("custom_vjp: the rule must return a tuple with a gradient for each argument, not None")
+    given = matching_leaves("custom_vjp", inputs, returned)
+    of_arrays = [gradient for gradient, leaf in zip(given, leaves(inputs), strict=True) if leaf is _HOLE]
     return _as_gradients("custom_vjp", [...] * len(outlines), of_arrays, outlines)
