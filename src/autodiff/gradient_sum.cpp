@@ -20,7 +20,7 @@ struct Arranged {
 Dims slowest_first(const Layout& layout) {
   Dims order;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) order.push_back(static_cast<std::int64_t>(axis));
-  std::ranges::stable_sort(order, std::greater{}, [&](std::int64_t axis) { return std::abs(layout.strides[axis]); });
+  std::ranges::sort(order, {}, [&](std::int64_t axis) { return std::pair(-std::abs(layout.strides[axis]), axis); });
   return order;
 }
 
