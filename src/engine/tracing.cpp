@@ -27,8 +27,8 @@ bool has_held_copy(const engine::Storage& storage) {
 bool reads_only_saved(const engine::Storage& storage, int& budget) {
   return storage.is_pending() && std::ranges::all_of(storage.node->edges(), [&](const engine::Edge& edge) {
            if (edge.source == nullptr || edge.repeats) return true;
-           --budget;
-           return budget >= 0 && (has_held_copy(*edge.source) || reads_only_saved(*edge.source, budget));
+           if (--budget < 0) return false;
+           return has_held_copy(*edge.source) || reads_only_saved(*edge.source, budget);
          });
 }
 

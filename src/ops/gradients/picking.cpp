@@ -111,6 +111,7 @@ Array record_gather(tracing::Step& step, const Array& result, const Picks& picks
 
 ScatterStep::ScatterStep(const Picks& picks, const Array& values, Combine combine)
     : step_("an assignment by index arrays", {picks.array, values}), combine_(combine) {
+  step_.check_write();
   if (step_ && (combine == Combine::Maximum || combine == Combine::Minimum)) {
     rivals_ = {engine::copy_like(picks.array), engine::copy_like(values), picks.array};
   }
