@@ -1,6 +1,5 @@
 #include "engine/tracing.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "engine/graph.hpp"
@@ -25,11 +24,13 @@ bool has_held_copy(const engine::Storage& storage) {
 }
 
 bool reads_only_saved(const engine::Storage& storage, int& budget) {
-  return storage.is_pending() && std::ranges::all_of(storage.node->edges(), [&](const engine::Edge& edge) {
-           if (edge.source == nullptr || edge.repeats) return true;
-           if (--budget < 0) return false;
-           return has_held_copy(*edge.source) || reads_only_saved(*edge.source, budget);
-         });
+  if (!storage.is_pending()) return false;
+  for (const engine::Edge& edge : storage.node->edges()) {
+    if (edge.source == nullptr || edge.repeats) continue;
+    --budget;
+    if (budget < 0 || (!has_held_copy(*edge.source) && !reads_only_saved(*edge.source, budget))) return false;
+  }
+  return true;
 }
 
 }  // namespace
