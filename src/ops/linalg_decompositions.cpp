@@ -44,7 +44,7 @@ Array inverted_right_part(const SvdResult& parts, const Array& kept) {
 }
 
 Array pseudo_inverse(const Array& a, const SvdResult& parts, const Array& kept) {
-  const Array inverse = matmul(inverted_right_part(parts, kept), adjoint(parts.U));
+  Array inverse = matmul(inverted_right_part(parts, kept), adjoint(parts.U));
   // If more than rounding errors were cut off, only the gradient through the decomposition is right.
   constexpr double negligible = 1e-12;
   if (!gradients::is_traced(a) || any(significant(parts.S, negligible) & !kept)) return inverse;

@@ -39,6 +39,7 @@ class Places {
 
   static std::vector<Array> indices_of(const Picks& picks) {
     std::vector<Array> indices;
+    indices.reserve(picks.lookups.size());
     for (const Lookup& lookup : picks.lookups) indices.push_back(lookup.indices);
     return indices;
   }
