@@ -308,6 +308,7 @@ class CpuConvolutions final : public Convolutions {
     convolution.shape.dtype == float32 ? convolve_as<float>(convolution) : convolve_as<double>(convolution);
   }
   bool takes_channels_last(DType /*dtype*/) const override { return false; }
+  bool computes_image_in_phases(const ConvolutionShape& /*shape*/) const override { return false; }
 };
 
 }  // namespace

@@ -94,6 +94,18 @@ class GpuConvolutions final : public Convolutions {
 
   bool takes_channels_last(DType dtype) const override { return dtype != float64; }
 
+  /// Without tensor cores, cuDNN's repeatable engines for a stride take twice as long as a forward convolution. Phases
+  /// cost three kernels each, and the image's channels must fill the forward engines' tiles.
+  bool computes_image_in_phases(const ConvolutionShape& shape) const override {
+    constexpr double min_products = 1U << 31;
+    const auto has_short_stride = [](const ConvolutionAxis& axis) { return axis.stride <= 2; };
+    const std::int64_t outputs = shape.batch * shape.output_channels * shape.volume(&ConvolutionAxis::output);
+    const std::int64_t terms = shape.image_channels * shape.volume(&ConvolutionAxis::window);
+    return shape.dtype == float32 && !tf32_enabled() && std::ranges::all_of(shape.axes, has_short_stride) &&
+           shape.volume(&ConvolutionAxis::stride) > 1 && shape.image_channels >= 64 &&
+           static_cast<double>(outputs) * static_cast<double>(terms) >= min_products;
+  }
+
  private:
   bool solve(const DnnProblem& problem, const std::array<void*, 3>& data) {
     const std::scoped_lock lock(mutex_);

@@ -175,6 +175,7 @@ class Problem {
     if (std::ranges::any_of(shapes_, [](const Shape& one) { return element_count(one) == 0; })) {
       return engine::fill(shape, strides(shape), Scalar(0).astype(shape_.dtype), device);
     }
+    if (role == Image && prefers_phases(device)) return image_in_phases(inputs[0], inputs[1]);
     constexpr std::int64_t plenty = std::int64_t{1} << 31;
     const std::int64_t cost = std::min(element_count(shapes_[2]), plenty) *
                               std::min(shape_.image_channels * shape_.volume(&ConvolutionAxis::window), plenty);
@@ -190,6 +191,54 @@ class Problem {
                          backend.routines().convolutions.convolve(convolution);
                        });
     return result;
+  }
+
+  bool prefers_phases(Device device) const {
+    const auto is_dense = [](const ConvolutionAxis& axis) { return axis.dilation == 1; };
+    return !shape_.channels_last && shape_.groups == 1 && std::ranges::all_of(shape_.axes, is_dense) &&
+           engine::backend_for(device).routines().convolutions.computes_image_in_phases(shape_);
+  }
+
+  /// Taps that are a stride apart reach elements of the image that are a stride apart, and no other taps reach those.
+  /// So each such set of taps, flipped, gives its part of the image by a forward convolution with a stride of one.
+  Array image_in_phases(const Array& weight, const Array& output) const {
+    const std::size_t rank = shapes_[0].size() - 2;
+    const auto axes = std::span(shape_.axes).last(rank);
+    Array image = engine::fill(shapes_[0], c_strides(shapes_[0]), Scalar(0).astype(shape_.dtype), output.device());
+    for (std::int64_t phase = 0; phase < shape_.volume(&ConvolutionAxis::stride); ++phase) {
+      Layout taps = engine::layout(weight);
+      std::swap(taps.shape[0], taps.shape[1]);
+      std::swap(taps.strides[0], taps.strides[1]);
+      Layout target = engine::layout(image);
+      Shape whole = target.shape;
+      Dims padding;
+      Dims skipped = {0, 0};
+      for (std::int64_t rest = phase; const ConvolutionAxis& axis : axes) {
+        const std::size_t at = skipped.size();
+        const std::int64_t first_tap = rest % axis.stride;
+        rest /= axis.stride;
+        taps.shape[at] = ceil_div(axis.window - first_tap, axis.stride);
+        taps.offset += (first_tap + (taps.shape[at] - 1) * axis.stride) * taps.strides[at];
+        taps.strides[at] *= -axis.stride;
+        padding.push_back(taps.shape[at] - 1);
+        whole[at] = axis.output + padding.back();
+        // Element `i` of the part belongs at `origin + i * stride`, which may be in the padding.
+        const std::int64_t origin = first_tap - axis.padding;
+        skipped.push_back(ceil_div(-origin, axis.stride));
+        target.shape[at] = std::min(whole[at], ceil_div(axis.image - origin, axis.stride)) - skipped.back();
+        target.offset += (origin + skipped.back() * axis.stride) * target.strides[at];
+        target.strides[at] *= axis.stride;
+      }
+      if (std::min(std::ranges::min(taps.shape), std::ranges::min(target.shape)) <= 0) continue;
+      const Dims ones = Dims::filled(rank, 1);
+      const Problem forward(name_, {output.shape(), taps.shape, whole}, {ones, padding, ones}, shape_.dtype, output);
+      Array part = forward.compute(Output, output, engine::view(weight, taps));
+      for (std::size_t at = 2; at < whole.size(); ++at) {
+        part = sliced(part, at, skipped[at], skipped[at] + target.shape[at]);
+      }
+      engine::write(engine::view(image, target), part);
+    }
+    return image;
   }
 
   /// The sum of the products of all three arrays is linear in each. So an input's gradient is that input computed

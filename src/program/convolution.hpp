@@ -76,6 +76,9 @@ class Convolutions {
   /// Takes the real dtypes that `Backend::multiplies` does.
   virtual void convolve(const Convolution& convolution) = 0;
   virtual bool takes_channels_last(DType dtype) const = 0;
+  /// Whether the image is sooner computed by one forward convolution for each remainder of a position by the stride.
+  /// Only for C order, one group and no dilation.
+  virtual bool computes_image_in_phases(const ConvolutionShape& shape) const = 0;
 };
 
 }  // namespace strida

@@ -199,6 +199,21 @@ def test_channels_last_is_not_copied_on_a_gpu(gpu):
         assert strida.moveaxis(y, 1, -1).flags.c_contiguous
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case((40, 64, 56, 55), (128, 64, 3, 3), stride=2, padding=1),
+        Case((20, 64, 61, 40), (80, 64, 5, 4), stride=(2, 1), padding=(6, 0)),
+        Case((44, 256, 28, 28), (1024, 256, 1, 1), stride=2),
+    ],
+    ids=str,
+)
+def test_large_strided_transposes_on_a_gpu(gpu, case):
+    x, w, gy = case.arrays("float32")
+    actual = nn.conv_transpose(strida.asarray(gy, device=gpu), w, out_size=case.x[2:], **case.options)
+    assert_near(actual, case.expected(x, w, gy)[1], "float32")
+
+
 def test_broadcast_and_pending_operands(device):
     case = GRID[20]
     x, w, gy = case.arrays()
