@@ -27,8 +27,14 @@ import train
 # An epoch on the GPU. The CPU takes a minute over that, so it is timed on fewer batches.
 IMAGES = {"cuda": 60_000, "cpu": 30 * train.BATCH}
 EPOCHS = 4
-# Batch, channels in and out, side of the image, side of the window.
-CONVOLUTIONS = {"3x3": (64, 128, 128, 56, 3), "1x1": (64, 256, 512, 28, 1), "5x5": (32, 64, 96, 64, 5)}
+# Batch, channels in and out, side of the image, side of the window, stride.
+CONVOLUTIONS = {
+    "3x3": (64, 128, 128, 56, 3, 1),
+    "1x1": (64, 256, 512, 28, 1, 1),
+    "5x5": (32, 64, 96, 64, 5, 1),
+    "3x3_stride_2": (64, 128, 256, 56, 3, 2),
+    "7x7_stride_2": (64, 3, 64, 224, 7, 2),
+}
 TOLERANCES = {"float16": 2e-3, "float32": 1e-4}
 
 
@@ -98,23 +104,24 @@ def measure_training(device: str, folder: Path) -> Row:
 
 
 def measure_convolutions(libraries: dict[str, Library], name: str, dtype: str) -> dict[str, Row]:
-    batch, inputs, outputs, side, window = CONVOLUTIONS[name]
-    rng, padding = np.random.default_rng(0), window // 2
-    shapes = (batch, inputs, side, side), (outputs, inputs, window, window), (batch, outputs, side, side)
+    batch, inputs, outputs, side, window, stride = CONVOLUTIONS[name]
+    rng, out_side = np.random.default_rng(0), side // stride
+    steps: dict[str, Any] = {"stride": stride, "padding": window // 2}
+    shapes = (batch, inputs, side, side), (outputs, inputs, window, window), (batch, outputs, out_side, out_side)
     data = [(rng.random(shape, np.float32) - 0.5).astype(dtype) for shape in shapes]
     ours, theirs = strida.nn, torch.nn
     passes: dict[str, dict[str, Callable[..., Any]]] = {
         "conv": {
-            "strida": lambda x, w, _: ours.conv(x, w, padding=padding),
-            "torch": lambda x, w, _: theirs.functional.conv2d(x, w, padding=padding),
+            "strida": lambda x, w, _: ours.conv(x, w, **steps),
+            "torch": lambda x, w, _: theirs.functional.conv2d(x, w, **steps),
         },
         "conv_transpose": {
-            "strida": lambda _, w, g: ours.conv_transpose(g, w, padding=padding),
-            "torch": lambda _, w, g: theirs.functional.conv_transpose2d(g, w, padding=padding),
+            "strida": lambda _, w, g: ours.conv_transpose(g, w, output_padding=stride - 1, **steps),
+            "torch": lambda _, w, g: theirs.functional.conv_transpose2d(g, w, output_padding=stride - 1, **steps),
         },
         "conv_grad_w": {
-            "strida": lambda x, w, g: ours.conv_grad_w(x, g, w.shape, padding=padding),
-            "torch": lambda x, w, g: theirs.grad.conv2d_weight(x, w.shape, g, padding=padding),
+            "strida": lambda x, w, g: ours.conv_grad_w(x, g, w.shape, **steps),
+            "torch": lambda x, w, g: theirs.grad.conv2d_weight(x, w.shape, g, **steps),
         },
     }
     arrays = {owner: [library.put(array) for array in data] for owner, library in libraries.items()}
