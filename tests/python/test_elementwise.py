@@ -106,6 +106,8 @@ def reference(name, operands):
     if operands[0].dtype == BFLOAT16 and name not in ("nextafter", "spacing"):
         result = reference(name, [operand.astype(np.float32) for operand in operands])
         return result.astype(BFLOAT16) if result.dtype == np.float32 else result
+    if name == "nextafter" and operands[0].dtype == np.float16:
+        return np.where(np.equal(*operands), operands[1], function(*operands))  # Before 2.5, NumPy kept a zero's sign.
     if name == "spacing":
         operands = [np.where(operands[0] == 0, abs(operands[0]), operands[0])]  # ml_dtypes alone steps down from -0.
     result = function(*operands)

@@ -40,10 +40,15 @@ def bytes_of(x):
     return np.ascontiguousarray(host(x)).view(np.uint8)
 
 
+def reversed_keys(x):
+    """Values whose ascending order is the descending order of `x`, NaN still last. NumPy has `descending` from 2.5."""
+    return -x if x.dtype.kind in "fc" else ~x
+
+
 def check_sort(x, descending=False):
     """Both forms are stable, and no element's bits change."""
     __tracebackhide__ = True
-    order = np.argsort(comparable(x), stable=True, descending=descending)
+    order = np.argsort(reversed_keys(comparable(x)) if descending else comparable(x), stable=True)
     array = strida.asarray(x)
     assert_equal(strida.argsort(array, descending=descending), order)
     result = strida.sort(array, descending=descending)
@@ -61,6 +66,21 @@ def check_partition(x, kth):
     for result in (host(strida.partition(array, kth)), np.take_along_axis(x, order, -1)):
         pieces = np.split(comparable(result), cuts, axis=-1)
         assert_equal(np.concatenate([np.sort(piece) for piece in pieces], axis=-1), expected)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "complex128"])
+def test_descending_along_other_axes_and_in_place(device, dtype):
+    x = any_bits((41, 9, 30), dtype)
+
+    def expected(x, axis):
+        return np.take_along_axis(x, np.argsort(reversed_keys(x), axis, stable=True), axis)
+
+    array = strida.asarray(x)
+    exact(strida.sort(array, axis=-2, descending=True), expected(x, -2))
+    assert_equal(array.argsort(1, stable=True, descending=True), np.argsort(reversed_keys(x), 1, stable=True))
+    assert array[::2, 1:].sort(axis=0, descending=True) is None
+    x[::2, 1:] = expected(x[::2, 1:], 0)
+    exact(array, x)
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -169,7 +189,6 @@ def inputs(dtype="float32", large=True):
 EXPRESSIONS = [
     "xp.sort(n)",
     "xp.sort(n, 0)",
-    "xp.sort(n, axis=-2, descending=True)",
     "xp.sort(n, axis=None, kind='heapsort')",
     "xp.sort(xp.broadcast_to(u, (3, 50)), axis=0)",
     "xp.sort(s, axis=None)",
@@ -177,10 +196,8 @@ EXPRESSIONS = [
     "xp.argsort(n, kind='stable')",
     "xp.argsort(n, axis=0, stable=True)",
     "xp.argsort(n, axis=None, stable=True)",
-    "n.argsort(1, stable=True, descending=True)",
     "xp.argsort(s)",
     "(n.sort() is None, n)",
-    "(n[::2, 1:].sort(axis=0, descending=True) is None, n)",
     "xp.sort_complex(n)",
     "xp.lexsort(x[0] != 0)",
     "xp.lexsort((n, x != 0))",

@@ -269,7 +269,9 @@ def test_dtypes(name):
             continue  # SciPy has none.
         working = np.float32 if dtype == BFLOAT16 else np.promote_types(dtype, np.float32)
         expected = theirs(*(x.astype(np.promote_types(working, np.float64)) for x in operands)).astype(working)
-        assert dtype == BFLOAT16 or name == "logit" or theirs(*operands).dtype == working
+        # Before 1.18, SciPy widened narrower dtypes to float64.
+        if dtype.itemsize >= 4 or np.lib.NumpyVersion(scipy.__version__) >= "1.18.0":
+            assert dtype == BFLOAT16 or name == "logit" or theirs(*operands).dtype == working
         with no_precompiling():
             assert_close(function(*arrays), expected, epsilons=512, scale=name == "betaln")
 
