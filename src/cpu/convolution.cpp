@@ -308,7 +308,10 @@ class CpuConvolutions final : public Convolutions {
     convolution.shape.dtype == float32 ? convolve_as<float>(convolution) : convolve_as<double>(convolution);
   }
   bool takes_channels_last(DType /*dtype*/) const override { return false; }
-  bool computes_image_in_phases(const ConvolutionShape& /*shape*/) const override { return false; }
+  bool computes_image_by_columns(const ConvolutionShape& /*shape*/) const override { return false; }
+  std::int64_t padded_channels(const ConvolutionShape& /*shape*/, ConvolutionRole /*computed*/) const override {
+    return 0;
+  }
 };
 
 }  // namespace

@@ -57,6 +57,13 @@ std::optional<MatrixProduct> as_product(const Convolution& convolution) {
                        : product(weight, matrix(source, true), channels(result), channels(source), positions);
 }
 
+/// Whether there is enough arithmetic to be worth a few more kernels.
+bool is_large(const ConvolutionShape& shape) {
+  const std::int64_t outputs = shape.batch * shape.output_channels * shape.volume(&ConvolutionAxis::output);
+  const std::int64_t terms = shape.image_channels * shape.volume(&ConvolutionAxis::window);
+  return static_cast<double>(outputs) * static_cast<double>(terms) >= 1 << 30;
+}
+
 class GpuConvolutions final : public Convolutions {
  public:
   GpuConvolutions(Context& context, Blas& blas) : context_(context), blas_(blas) {}
@@ -94,16 +101,19 @@ class GpuConvolutions final : public Convolutions {
 
   bool takes_channels_last(DType dtype) const override { return dtype != float64; }
 
-  /// Without tensor cores, cuDNN's repeatable engines for a stride take twice as long as a forward convolution. Phases
-  /// cost three kernels each, and the image's channels must fill the forward engines' tiles.
-  bool computes_image_in_phases(const ConvolutionShape& shape) const override {
-    constexpr double min_products = 1U << 31;
-    const auto has_short_stride = [](const ConvolutionAxis& axis) { return axis.stride <= 2; };
-    const std::int64_t outputs = shape.batch * shape.output_channels * shape.volume(&ConvolutionAxis::output);
-    const std::int64_t terms = shape.image_channels * shape.volume(&ConvolutionAxis::window);
-    return shape.dtype == float32 && !tf32_enabled() && std::ranges::all_of(shape.axes, has_short_stride) &&
-           shape.volume(&ConvolutionAxis::stride) > 1 && shape.image_channels >= 64 &&
-           static_cast<double>(outputs) * static_cast<double>(terms) >= min_products;
+  /// Without tensor cores, cuDNN's only quick repeatable engines for the image are transforms. Those need a stride of
+  /// one, and pay only with many channels and with more than a small image or window.
+  bool computes_image_by_columns(const ConvolutionShape& shape) const override {
+    const std::int64_t taps = shape.volume(&ConvolutionAxis::window);
+    const bool is_small = taps == 1 || (taps <= 9 && shape.volume(&ConvolutionAxis::image) <= 256);
+    return shape.dtype == float32 && !tf32_enabled() && is_large(shape) &&
+           (shape.volume(&ConvolutionAxis::stride) > 1 || shape.image_channels <= 4 || is_small);
+  }
+
+  /// Tensor cores take the channels of colour images far sooner in aligned groups, last in memory.
+  std::int64_t padded_channels(const ConvolutionShape& shape, ConvolutionRole computed) const override {
+    if (!is_half(shape.dtype) || shape.image_channels >= 4 || computed == Image || !is_large(shape)) return 0;
+    return computed == Output ? 4 : 8;
   }
 
  private:

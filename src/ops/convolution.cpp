@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <vector>
 
 #include "engine/engine.hpp"
 #include "engine/tracing.hpp"
@@ -13,8 +14,10 @@
 #include "program/convolution.hpp"
 #include "program/routines.hpp"
 #include "strida/creation.hpp"
+#include "strida/layers.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
+#include "strida/products.hpp"
 
 namespace strida::nn {
 
@@ -121,6 +124,8 @@ Strides channels_last_strides(const Shape& shape) {
   return dense_strides(shape, order);
 }
 
+constexpr double max_column_bytes = 1 << 29;
+
 /// One convolution, of which any array can be computed.
 class Problem {
  public:
@@ -175,7 +180,15 @@ class Problem {
     if (std::ranges::any_of(shapes_, [](const Shape& one) { return element_count(one) == 0; })) {
       return engine::fill(shape, strides(shape), Scalar(0).astype(shape_.dtype), device);
     }
-    if (role == Image && prefers_phases(device)) return image_in_phases(inputs[0], inputs[1]);
+    if (!shape_.channels_last && shape_.groups == 1) {
+      const Convolutions& routines = engine::backend_for(device).routines().convolutions;
+      if (role == Image && column_bytes() <= max_column_bytes && routines.computes_image_by_columns(shape_)) {
+        return image_by_columns(inputs[0], inputs[1]);
+      }
+      if (const std::int64_t channels = routines.padded_channels(shape_, role); channels > 0) {
+        return with_padded_channels(role, inputs, channels);
+      }
+    }
     constexpr std::int64_t plenty = std::int64_t{1} << 31;
     const std::int64_t cost = std::min(element_count(shapes_[2]), plenty) *
                               std::min(shape_.image_channels * shape_.volume(&ConvolutionAxis::window), plenty);
@@ -193,52 +206,53 @@ class Problem {
     return result;
   }
 
-  bool prefers_phases(Device device) const {
-    const auto is_dense = [](const ConvolutionAxis& axis) { return axis.dilation == 1; };
-    return !shape_.channels_last && shape_.groups == 1 && std::ranges::all_of(shape_.axes, is_dense) &&
-           engine::backend_for(device).routines().convolutions.computes_image_in_phases(shape_);
+  Steps steps() const {
+    Steps steps{};
+    for (const ConvolutionAxis& axis : std::span(shape_.axes).last(shapes_[0].size() - 2)) {
+      steps.stride.push_back(axis.stride);
+      steps.padding.push_back(axis.padding);
+      steps.dilation.push_back(axis.dilation);
+    }
+    steps.groups = shape_.groups;
+    return steps;
   }
 
-  /// Taps that are a stride apart reach elements of the image that are a stride apart, and no other taps reach those.
-  /// So each such set of taps, flipped, gives its part of the image by a forward convolution with a stride of one.
-  Array image_in_phases(const Array& weight, const Array& output) const {
-    const std::size_t rank = shapes_[0].size() - 2;
-    const auto axes = std::span(shape_.axes).last(rank);
-    Array image = engine::fill(shapes_[0], c_strides(shapes_[0]), Scalar(0).astype(shape_.dtype), output.device());
-    for (std::int64_t phase = 0; phase < shape_.volume(&ConvolutionAxis::stride); ++phase) {
-      Layout taps = engine::layout(weight);
-      std::swap(taps.shape[0], taps.shape[1]);
-      std::swap(taps.strides[0], taps.strides[1]);
-      Layout target = engine::layout(image);
-      Shape whole = target.shape;
-      Dims padding;
-      Dims skipped = {0, 0};
-      for (std::int64_t rest = phase; const ConvolutionAxis& axis : axes) {
-        const std::size_t at = skipped.size();
-        const std::int64_t first_tap = rest % axis.stride;
-        rest /= axis.stride;
-        taps.shape[at] = ceil_div(axis.window - first_tap, axis.stride);
-        taps.offset += (first_tap + (taps.shape[at] - 1) * axis.stride) * taps.strides[at];
-        taps.strides[at] *= -axis.stride;
-        padding.push_back(taps.shape[at] - 1);
-        whole[at] = axis.output + padding.back();
-        // Element `i` of the part belongs at `origin + i * stride`, which may be in the padding.
-        const std::int64_t origin = first_tap - axis.padding;
-        skipped.push_back(ceil_div(-origin, axis.stride));
-        target.shape[at] = std::min(whole[at], ceil_div(axis.image - origin, axis.stride)) - skipped.back();
-        target.offset += (origin + skipped.back() * axis.stride) * target.strides[at];
-        target.strides[at] *= axis.stride;
-      }
-      if (std::min(std::ranges::min(taps.shape), std::ranges::min(target.shape)) <= 0) continue;
-      const Dims ones = Dims::filled(rank, 1);
-      const Problem forward(name_, {output.shape(), taps.shape, whole}, {ones, padding, ones}, shape_.dtype, output);
-      Array part = forward.compute(Output, output, engine::view(weight, taps));
-      for (std::size_t at = 2; at < whole.size(); ++at) {
-        part = sliced(part, at, skipped[at], skipped[at] + target.shape[at]);
-      }
-      engine::write(engine::view(image, target), part);
+  /// The size of one image's windows, laid out as columns.
+  double column_bytes() const {
+    return static_cast<double>(shape_.image_channels * shape_.volume(&ConvolutionAxis::window)) *
+           static_cast<double>(shape_.volume(&ConvolutionAxis::output)) * static_cast<double>(itemsize(shape_.dtype));
+  }
+
+  /// A matrix product gives each window's share of the image, and `fold` adds the shares up.
+  Array image_by_columns(const Array& weight, const Array& output) const {
+    const Array taps = reshape(weight, {shape_.output_channels, -1}).T();
+    const Array positions = reshape(output, {shape_.batch, shape_.output_channels, -1});
+    if (shape_.is_pointwise()) return reshape(matmul(taps, positions), shapes_[0]);
+    const auto spatial = [](const Shape& shape) { return Dims(std::span(shape.begin() + 2, shape.end())); };
+    const Steps along = steps();
+    const auto together = static_cast<std::int64_t>(max_column_bytes / column_bytes());
+    std::vector<Array> parts;
+    for (std::int64_t first = 0; first < shape_.batch; first += together) {
+      parts.push_back(fold(matmul(taps, sliced(positions, 0, first, first + together)), spatial(shapes_[0]),
+                           spatial(shapes_[1]),
+                           {.stride = along.stride, .padding = along.padding, .dilation = along.dilation}));
     }
-    return image;
+    return parts.size() == 1 ? parts[0] : concat(parts);
+  }
+
+  /// Works with the channels last, and with zeros after the image's until there are `channels`. Not for the image.
+  Array with_padded_channels(ConvolutionRole role, const std::array<Array, 2>& inputs, std::int64_t channels) const {
+    std::array shapes = shapes_;
+    shapes[0][1] = shapes[1][1] = channels;
+    const auto padded = [&](const Array& x, const Shape& shape) {
+      Array wide = engine::fill(shape, channels_last_strides(shape), Scalar(0).astype(shape_.dtype), x.device());
+      engine::write(sliced(wide, 1, 0, shape_.image_channels), x);
+      return wide;
+    };
+    const Array image = padded(inputs[0], shapes[0]);
+    const Problem wider(name_, shapes, steps(), shape_.dtype, image);
+    if (role == Output) return arranged(wider.compute(role, image, padded(inputs[1], shapes[1])));
+    return arranged(sliced(wider.compute(role, image, inputs[1]), 1, 0, shape_.image_channels));
   }
 
   /// The sum of the products of all three arrays is linear in each. So an input's gradient is that input computed

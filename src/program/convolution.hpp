@@ -76,9 +76,13 @@ class Convolutions {
   /// Takes the real dtypes that `Backend::multiplies` does.
   virtual void convolve(const Convolution& convolution) = 0;
   virtual bool takes_channels_last(DType dtype) const = 0;
-  /// Whether the image is sooner computed by one forward convolution for each remainder of a position by the stride.
-  /// Only for C order, one group and no dilation.
-  virtual bool computes_image_in_phases(const ConvolutionShape& shape) const = 0;
+
+  // These two are asked only of one group in C order.
+
+  /// Whether the image is sooner computed by a matrix product and a fold.
+  virtual bool computes_image_by_columns(const ConvolutionShape& shape) const = 0;
+  /// How many channels the image should be padded to, with the channels last, or 0 to leave it as it is.
+  virtual std::int64_t padded_channels(const ConvolutionShape& shape, ConvolutionRole computed) const = 0;
 };
 
 }  // namespace strida

@@ -205,13 +205,22 @@ def test_channels_last_is_not_copied_on_a_gpu(gpu):
         Case((40, 64, 56, 55), (128, 64, 3, 3), stride=2, padding=1),
         Case((20, 64, 61, 40), (80, 64, 5, 4), stride=(2, 1), padding=(6, 0)),
         Case((44, 256, 28, 28), (1024, 256, 1, 1), stride=2),
+        Case((22, 256, 14, 14), (1024, 256, 1, 1)),
+        Case((20, 128, 14, 13), (270, 128, 3, 3), padding=2, dilation=2),
+        Case((78, 3, 224, 223), (16, 3, 7, 7), stride=2, padding=3),  # more columns than fit in one part
     ],
     ids=str,
 )
-def test_large_strided_transposes_on_a_gpu(gpu, case):
+def test_large_transposes_on_a_gpu(gpu, case):
     x, w, gy = case.arrays("float32")
     actual = nn.conv_transpose(strida.asarray(gy, device=gpu), w, out_size=case.x[2:], **case.options)
     assert_near(actual, case.expected(x, w, gy)[1], "float32")
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
+def test_large_colour_images_in_half_types_on_a_gpu(gpu, dtype):
+    with setting(strida.default_device, strida.set_default_device, gpu):
+        check(Case((10, 3, 224, 222), (64, 3, 7, 7), stride=2, padding=3), dtype)
 
 
 def test_broadcast_and_pending_operands(device):
