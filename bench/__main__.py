@@ -4,7 +4,6 @@ The exit status is 1 if Strida gives a wrong answer or fails. A missed speed tar
 """
 
 import argparse
-import os
 import shlex
 import sys
 import tempfile
@@ -14,7 +13,14 @@ from pathlib import Path
 from bench.applications import applications
 from bench.check import check_all
 from bench.inputs import Inputs
-from bench.libraries import DEFAULT_LIBRARIES, LOADERS, Library, UnavailableError, use_cache_folder
+from bench.libraries import (
+    DEFAULT_LIBRARIES,
+    LOADERS,
+    Library,
+    UnavailableError,
+    restart_with_fair_malloc,
+    use_cache_folder,
+)
 from bench.operations import FULL_SIZE, operations
 from bench.results import Results, Row, describe_hardware
 from bench.targets import standings
@@ -22,10 +28,6 @@ from bench.timing import first_calls_in_new_process, time_batch, time_calls, tim
 from bench.variants import variants
 from bench.workloads import HostArray, Workload, workloads
 
-# Without these, PyTorch and JAX spend most of their CPU time on page faults.
-FAIR_MALLOC = (
-    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=16000000000:glibc.malloc.arena_max=1"
-)
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 TINY = "tiny_operation"
 
@@ -165,8 +167,8 @@ def time_first_calls(options: argparse.Namespace, results: Results) -> None:
 
 def main() -> None:
     options = parse_options()
-    if options.device == "cpu" and "GLIBC_TUNABLES" not in os.environ:
-        os.execve(sys.executable, sys.orig_argv, {**os.environ, "GLIBC_TUNABLES": FAIR_MALLOC})
+    if options.device == "cpu":
+        restart_with_fair_malloc()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         use_cache_folder(Path(folder))
         results = run(options)

@@ -1,6 +1,7 @@
 """One way to drive each array library."""
 
 import os
+import sys
 import types
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,10 @@ DEFAULT_LIBRARIES = {
     "cuda": ["strida", "cupy", "torch", "torch.compile", "jax.jit"],
     "cpu": ["strida", "numpy", "torch", "jax.jit"],
 }
+# Without these, PyTorch and JAX spend most of their CPU time on page faults.
+FAIR_MALLOC = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=16000000000:glibc.malloc.arena_max=1"
+)
 
 
 class UnavailableError(Exception):
@@ -58,6 +63,12 @@ class Library:
 
 def as_tuple(outputs: Any) -> tuple[Array, ...]:
     return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def restart_with_fair_malloc() -> None:
+    """glibc reads its settings only as a process starts."""
+    if "GLIBC_TUNABLES" not in os.environ:
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, "GLIBC_TUNABLES": FAIR_MALLOC})
 
 
 def use_cache_folder(folder: Path) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 import strida
-from bench.libraries import LOADERS, Library
+from bench.libraries import LOADERS, Library, restart_with_fair_malloc
 from bench.results import Results, Row, describe_hardware
 from bench.targets import standings
 from bench.timing import time_calls
@@ -150,6 +150,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=fashion_mnist.FOLDER, help="(default: %(default)s)")
     parser.add_argument("--results", type=Path, help="a JSON file for the figures")
     options = parser.parse_args()
+    if options.device == "cpu":
+        restart_with_fair_malloc()
     torch.backends.cudnn.allow_tf32 = False
     strida.set_default_device(options.device)
     libraries = {name: LOADERS[name](options.device) for name in ("strida", "torch")}

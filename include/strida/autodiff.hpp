@@ -9,6 +9,7 @@
 // copies of those arrays. It is called as const.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -131,16 +132,17 @@ Tree with_arrays(Tree tree, std::span<const Array> arrays = {}) {
 
 template <std::size_t Position, std::size_t... Chosen>
 constexpr std::size_t place_among = [] {
+  constexpr std::array<std::size_t, sizeof...(Chosen)> chosen = {Chosen...};
   std::size_t place = 0;
-  static_cast<void>(((Chosen != Position && ++place > 0) && ...));
+  while (place < chosen.size() && chosen[place] != Position) ++place;
   return place;
 }();
 
+template <std::size_t Position, std::size_t... Chosen>
+constexpr std::size_t count_among = (std::size_t{Chosen == Position} + ...);
+
 template <std::size_t... Chosen>
-constexpr bool are_distinct = [] {
-  std::size_t place = 0;
-  return ((place_among<Chosen, Chosen...> == place++) && ...);
-}();
+constexpr bool are_distinct = ((count_among<Chosen, Chosen...> == 1) && ...);
 
 /// Calls `function` with the arguments at `Chosen` taken from `trees`, and forwards the others.
 template <std::size_t... Chosen, class Function, class Trees, class Arguments, std::size_t... Positions>

@@ -75,7 +75,7 @@ Array if_chosen(const Terms& t, const Array& own, const Array& other, const Arra
 
 Array power_by_base(const Terms& t) {
   const Scalar* const exponent = t.number(1);
-  if (exponent == nullptr) return t.g * t.b() * pow(t.a(), where(t.b() == 0, 1, t.b() - 1));
+  if (exponent == nullptr) return t.g * t.b() * pow(t.a(), where((t.b() == 0) & isinf(1 / t.a()), 1, t.b() - 1));
   const auto value = exponent->to<double>();
   return value == 0 ? t.g * 0 : t.g * value * pow(t.a(), value - 1);
 }

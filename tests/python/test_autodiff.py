@@ -33,6 +33,12 @@ def test_numbers_and_any_order():
     assert grad(grad(grad(grad(cube))))(2.0) == 0
 
 
+def test_powers_with_an_exponent_of_zero():
+    by_base = grad(strida.pow)
+    assert by_base(0.0, strida.asarray(0.0)) == 0
+    assert grad(by_base, 1)(4.0, 0.0) == 0.25
+
+
 def test_nested_gradients_keep_their_variables_apart():
     assert grad(lambda x: x * grad(lambda y: x + y)(1.0))(1.0) == 1
     assert grad(lambda x: x * grad(lambda y: x * y)(x))(3.0) == 6
