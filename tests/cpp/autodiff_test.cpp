@@ -85,6 +85,7 @@ TEST(Autodiff, ArgumentsOfEveryKind) {
   EXPECT_EQ(x.item<double>(), 3);
   EXPECT_EQ(std::pair(*power, calls), std::pair(2, 1));
 
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): such a function is what is tested
   const auto itself = [](const Array& y) -> const Array& { return y; };
   EXPECT_EQ(grad(itself)(x).item<double>(), 1);
   EXPECT_EQ(std::get<0>(vjp(itself, x).second(x)).item<double>(), 3);
