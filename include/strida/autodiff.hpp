@@ -138,11 +138,14 @@ constexpr std::size_t place_among = [] {
   return place;
 }();
 
-template <std::size_t Position, std::size_t... Chosen>
-constexpr std::size_t count_among = (std::size_t{Chosen == Position} + ...);
-
 template <std::size_t... Chosen>
-constexpr bool are_distinct = ((count_among<Chosen, Chosen...> == 1) && ...);
+constexpr bool are_distinct = [] {
+  constexpr std::array<std::size_t, sizeof...(Chosen)> places = {place_among<Chosen, Chosen...>...};
+  for (std::size_t place = 0; place < places.size(); ++place) {
+    if (places[place] != place) return false;
+  }
+  return true;
+}();
 
 /// Calls `function` with the arguments at `Chosen` taken from `trees`, and forwards the others.
 template <std::size_t... Chosen, class Function, class Trees, class Arguments, std::size_t... Positions>
