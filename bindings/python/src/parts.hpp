@@ -27,10 +27,13 @@ void bind_contractions(nb::module_& module);
 void bind_control(nb::module_& module);
 void bind_counting(nb::module_& module);
 void bind_creation(nb::module_& module);
+void bind_cuda_kernels(nb::module_& module);
+void bind_cuda_runtime(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_distance(nb::module_& parent);
 void bind_elementwise(nb::module_& module);
 void bind_exchange(nb::module_& module);
+void bind_files(nb::module_& module);
 void bind_inspection(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_linalg(nb::module_& parent);
@@ -47,6 +50,7 @@ void bind_sorting(nb::module_& module);
 void bind_special(nb::module_& parent);
 void bind_statistics(nb::module_& module);
 void bind_summaries(nb::module_& module);
+void bind_text_files(nb::module_& module);
 void bind_ufunc_methods(nb::module_& module);
 
 }  // namespace strida::python
