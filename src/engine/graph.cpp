@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "cpu/backend.hpp"
+#include "engine/blocking.hpp"
 #include "strida/interop.hpp"
 
 namespace strida {
@@ -42,6 +43,24 @@ Graph& create_graph() {
   auto* instance = new Graph;
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   return *instance;
+}
+
+void run_blocking(FunctionRef<void()> work) {
+  thread_local bool inside = false;
+  const LongWorkWrapper wrapper = long_work_wrapper;
+  if (wrapper == nullptr || inside) return work();
+  std::exception_ptr error;
+  auto guarded = [&] {
+    inside = true;
+    try {
+      work();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    inside = false;
+  };
+  wrapper([](void* context) { (*static_cast<decltype(guarded)*>(context))(); }, &guarded);
+  if (error) std::rethrow_exception(error);
 }
 
 void Lock::unlock_and_release() noexcept {

@@ -10,6 +10,12 @@ import numpy.typing
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
 
+class Readable(Protocol):
+    def read(self, size: int, /) -> Any: ...
+
+class Writable(Protocol):
+    def write(self, data: Any, /) -> object: ...
+
 ArrayLike: TypeAlias = numpy.typing.ArrayLike | SupportsDLPack
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 DTypeLike: TypeAlias = numpy.typing.DTypeLike
