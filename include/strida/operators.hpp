@@ -15,9 +15,11 @@ template <class T>
 concept Number = Element<T> || std::same_as<T, Scalar> || std::same_as<T, Operand>;
 
 /// Two arrays, or an array and a number. The operators leave every other pair of types alone.
+/// It is not a concept, which Clang would take seconds to expand when it ranks `==` against its reversed form.
 template <class Left, class Right>
-concept OperandPair = (std::derived_from<Left, Array> && (std::derived_from<Right, Array> || Number<Right>)) ||
-                      (Number<Left> && std::derived_from<Right, Array>);
+inline constexpr bool are_operands =
+    (std::derived_from<Left, Array> && (std::derived_from<Right, Array> || Number<Right>)) ||
+    (Number<Left> && std::derived_from<Right, Array>);
 
 /// C++ keeps a temporary until its statement ends, and a write in that statement would have to preserve its value.
 /// Letting go of it at once lets `u[part] = 2 * u[part] + v` run in place.
@@ -37,14 +39,14 @@ void release_if_temporary([[maybe_unused]] std::remove_reference_t<Argument>& ar
     return result;                                                   \
   }
 
-#define STRIDA_OPERATOR(symbol, function)                                               \
-  template <class Left, class Right>                                                    \
-    requires detail::OperandPair<std::remove_cvref_t<Left>, std::remove_cvref_t<Right>> \
-  Array operator symbol(Left&& left, Right&& right) {                                   \
-    Array result = function(left, right);                                               \
-    detail::release_if_temporary<Left>(left);                                           \
-    detail::release_if_temporary<Right>(right);                                         \
-    return result;                                                                      \
+#define STRIDA_OPERATOR(symbol, function)                                                \
+  template <class Left, class Right>                                                     \
+    requires detail::are_operands<std::remove_cvref_t<Left>, std::remove_cvref_t<Right>> \
+  Array operator symbol(Left&& left, Right&& right) {                                    \
+    Array result = function(left, right);                                                \
+    detail::release_if_temporary<Left>(left);                                            \
+    detail::release_if_temporary<Right>(right);                                          \
+    return result;                                                                       \
   }
 
 STRIDA_UNARY_OPERATOR(+, positive)
