@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A system_packages=(
-  [build]="g++ cmake ninja-build ccache libfmt-dev zlib1g-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev"
+  [build]="g++ cmake ninja-build ccache libfmt-dev zlib1g-dev nlohmann-json3-dev libfast-float-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev"
   [test]="dataset-fashion-mnist"
   [conformance]=""
   [bench]="dataset-fashion-mnist"

@@ -1,13 +1,3 @@
-find_package(hwy 1.0 REQUIRED GLOBAL)
-find_package(OpenBLAS REQUIRED)
-# LAPACKE only wraps the LAPACK in OpenBLAS. Its archive is preferred, since its shared library brings along whichever
-# LAPACK the system has chosen. Some builds of OpenBLAS have LAPACKE inside.
-find_path(STRIDA_LAPACKE_HEADERS lapacke.h HINTS ${OpenBLAS_INCLUDE_DIRS} REQUIRED)
-find_library(STRIDA_LAPACKE NAMES liblapacke.a lapacke)
-if(STRIDA_LAPACKE)
-  target_link_libraries(strida_objects PRIVATE ${STRIDA_LAPACKE})
-endif()
-
 set(kernel_sources
   kernels/arithmetic.cpp
   kernels/casts.cpp
@@ -54,6 +44,4 @@ target_sources(strida_objects PRIVATE
 set_source_files_properties(${kernel_sources} TARGET_DIRECTORY strida_objects
                             PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-falign-loops=32")
 target_include_directories(strida_objects SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS} ${STRIDA_LAPACKE_HEADERS})
-target_link_libraries(strida_objects PRIVATE hwy::hwy ${OpenBLAS_LIBRARIES})
-target_include_directories(strida_objects SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
-target_link_libraries(strida_objects PRIVATE hwy::hwy hwy::hwy_contrib ${OpenBLAS_LIBRARIES})
+target_link_libraries(strida_objects PRIVATE hwy::hwy hwy::hwy_contrib ${blas_libraries})

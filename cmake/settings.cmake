@@ -1,0 +1,42 @@
+# How our own code is compiled. Under `add_subdirectory`, nothing here reaches the parent project.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  else()
+    # The build type is the parent's to choose, but kernels without optimisation are of no use.
+    string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
+  endif()
+endif()
+
+# Fast math, inherited from a parent project or CXXFLAGS, would break NaNs, infinities and compensated sums.
+set(fast_math "-f(fast-math|finite-math-only|unsafe-math-optimizations|associative-math|reciprocal-math|no-signed-zeros)")
+function(strida_drop_fast_math variable)
+  string(REGEX REPLACE "${fast_math}" "" flags "${${variable}}")
+  string(REPLACE "-Ofast" "-O3" flags "${flags}")
+  set(${variable} "${flags}" PARENT_SCOPE)
+endfunction()
+strida_drop_fast_math(CMAKE_CXX_FLAGS)
+foreach(type IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+  string(TOUPPER ${type} type)
+  strida_drop_fast_math(CMAKE_CXX_FLAGS_${type})
+endforeach()
+get_directory_property(inherited_options COMPILE_OPTIONS)
+strida_drop_fast_math(inherited_options)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited_options}")
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# An installed library still finds dependencies that are outside the loader's folders.
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+add_library(strida_options INTERFACE)
+target_compile_features(strida_options INTERFACE cxx_std_20)
+target_compile_options(strida_options INTERFACE -Wall -Wextra -Wshadow $<$<BOOL:${STRIDA_WERROR}>:-Werror>)
