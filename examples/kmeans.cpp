@@ -113,7 +113,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
 
 /// One row for each entry along the file's first axis.
 Array load_points(const Options& options) {
-  const Array data = strida::load_npy(options.path, {.device = options.device});
+  const Array data = strida::load(options.path, {.device = options.device});
   const auto refuse = [&](const std::string& problem) {
     throw std::invalid_argument("'" + options.path + "' " + problem);
   };

@@ -23,6 +23,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/errors.cpp
   src/exchange.cpp
   src/file_objects.cpp
+  src/files.cpp
   src/inspection.cpp
   src/interpreter.cpp
   src/layers.cpp

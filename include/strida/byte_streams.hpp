@@ -34,7 +34,7 @@ class STRIDA_API ByteSource {
   virtual std::optional<std::int64_t> seek(std::int64_t /*offset*/, SeekFrom /*origin*/) { return std::nullopt; }
 };
 
-/// Takes written bytes. Its method may throw anything, and may be called inside the long-work wrapper.
+/// Takes written bytes. Its methods may throw anything, and may be called inside the long-work wrapper.
 class STRIDA_API ByteSink {
  public:
   ByteSink() = default;
@@ -44,6 +44,8 @@ class STRIDA_API ByteSink {
 
   /// Takes all of `bytes`.
   virtual void write(std::span<const std::byte> bytes) = 0;
+  /// Called after a file's last byte.
+  virtual void flush() {}
 };
 
 /// A parameter that says what to read. Reading a stream starts at its position.

@@ -1,10 +1,19 @@
+target_link_libraries(strida_objects PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+
 target_sources(strida_objects PRIVATE
+  archive.cpp
   byte_streams.cpp
   dlpack.cpp
   element_text.cpp
+  elements.cpp
   npy.cpp
   npy_header.cpp
+  npz.cpp
   print.cpp
   reader.cpp
+  safetensors.cpp
+  safetensors_header.cpp
   writer.cpp
+  zip_reading.cpp
+  zip_writing.cpp
 )

@@ -76,13 +76,16 @@ class StandardSink final : public ByteSink {
   explicit StandardSink(std::ostream& stream) : stream_(stream) {}
 
   void write(std::span<const std::byte> bytes) override {
-    // Without the flush, a full disk would go unseen until the stream is closed.
-    if (!stream_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
-      throw FileError("write: the std::ostream is in a failed state", EIO);
-    }
+    check(stream_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)));
   }
 
+  void flush() override { check(stream_.flush()); }
+
  private:
+  static void check(const std::ostream& stream) {
+    if (stream.fail()) throw FileError("write: the std::ostream is in a failed state", EIO);
+  }
+
   std::ostream& stream_;
 };
 

@@ -6,29 +6,25 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "io/fields.hpp"
 
 namespace strida::io {
 
 namespace {
 
-/// Damaged bytes would make a message invalid as UTF-8.
-std::string printable(std::string_view text) {
-  std::string shown(text.substr(0, 40));
-  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-  return shown;
-}
-
+// NumPy has no code for bfloat16, and saves that of `ml_dtypes` as two opaque bytes.
 char kind_code(DType dtype) {
+  if (dtype == bfloat16) return 'V';
   if (is_integer(dtype)) return is_signed_integer(dtype) ? 'i' : 'u';
   return dtype == bool_ ? 'b' : is_complex(dtype) ? 'c' : 'f';
 }
 
 class Parser {
  public:
-  Parser(std::string_view text, std::string_view path) : rest_(text), path_(path) {}
+  Parser(std::string_view text, std::string_view file) : rest_(text), file_(file) {}
 
-  NpyHeader parse() {
-    NpyHeader header;
+  StoredArray parse() {
+    StoredArray header;
     unsigned seen = 0;
     expect("{");
     while (!accept("}")) {
@@ -45,19 +41,19 @@ class Parser {
         header.shape = tuple();
         seen |= 4U;
       } else {
-        fail<ValueError>("load: the header of '{}' has the unknown key '{}'", path_, printable(key));
+        fail<ValueError>("load: the header of {} has the unknown key '{}'", file_, printable(key));
       }
       if (!next_is("}")) expect(",");
     }
     skip_space();
     if (!rest_.empty()) malformed("its end");
-    if (seen != 7) fail<ValueError>("load: the header of '{}' lacks 'descr', 'fortran_order' or 'shape'", path_);
+    if (seen != 7) fail<ValueError>("load: the header of {} lacks 'descr', 'fortran_order' or 'shape'", file_);
     return header;
   }
 
  private:
   [[noreturn]] void malformed(std::string_view expected) const {
-    fail<ValueError>("load: the header of '{}' is malformed: expected {} at \"{}\"", path_, expected, printable(rest_));
+    fail<ValueError>("load: the header of {} is malformed: expected {} at \"{}\"", file_, expected, printable(rest_));
   }
 
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
@@ -94,32 +90,43 @@ class Parser {
       if (error != std::errc()) malformed("a 64-bit length");
       rest_.remove_prefix(static_cast<std::size_t>(stop - rest_.data()));
       accept("L");  // as Python 2 wrote long integers
+      if (shape.size() == max_ndim) fail<ValueError>("load: {} has more than {} axes", file_, max_ndim);
       shape.push_back(extent);
       if (shape.size() == 1 || !next_is(")")) expect(",");
     }
     return shape;
   }
 
-  void read_descriptor(NpyHeader& header) {
-    if (next_is("[")) fail<ValueError>("load: '{}' holds records, which are not supported", path_);
+  void read_descriptor(StoredArray& header) {
+    if (next_is("[")) fail<ValueError>("load: {} holds records, which are not supported", file_);
     const std::string_view descriptor = quoted();
     header.swapped = descriptor.starts_with(std::endian::native == std::endian::little ? '>' : '<');
     const std::string_view code = descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
+    if (code.starts_with('O')) {
+      fail<ValueError>("load: {} holds Python objects ('{}'), and Strida never unpickles a file", file_,
+                       printable(descriptor));
+    }
     for (const DType dtype : all_dtypes) {
-      if (dtype != bfloat16 && code == fmt::format("{}{}", kind_code(dtype), itemsize(dtype))) {
+      if (code == to_string(dtype) || code == fmt::format("{}{}", kind_code(dtype), itemsize(dtype))) {
         header.dtype = dtype;
         return;
       }
     }
-    fail<ValueError>("load: '{}' has the dtype '{}', which is not supported", path_, printable(descriptor));
+    fail<ValueError>("load: {} has the dtype '{}', which is not supported", file_, printable(descriptor));
   }
 
   std::string_view rest_;
-  std::string_view path_;
+  std::string_view file_;
 };
 
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view text, std::string_view path) { return Parser(text, path).parse(); }
+StoredArray parse_npy_header(std::string_view text, std::string_view file) { return Parser(text, file).parse(); }
+
+std::string format_npy_header(DType dtype, bool fortran_order, const Shape& shape) {
+  const char byte_order = itemsize(dtype) == 1 ? '|' : std::endian::native == std::endian::little ? '<' : '>';
+  return fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}", byte_order, kind_code(dtype),
+                     itemsize(dtype), fortran_order ? "True" : "False", shape);
+}
 
 }  // namespace strida::io

@@ -1,23 +1,18 @@
 // The header of a .npy file: a Python dict literal with the keys 'descr', 'fortran_order' and 'shape'.
 #pragma once
 
+#include <string>
 #include <string_view>
 
-#include "strida/dims.hpp"
-#include "strida/dtype.hpp"
+#include "io/elements.hpp"
 
 namespace strida::io {
 
-struct NpyHeader {
-  DType dtype = float64;
-  /// Whether the byte order is not this machine's.
-  bool swapped = false;
-  bool fortran_order = false;
-  /// Not checked for size.
-  Shape shape;
-};
+/// Throws a ValueError that names `file` if the text is malformed or its dtype is not one of Strida's.
+/// The shape is not checked for size.
+StoredArray parse_npy_header(std::string_view text, std::string_view file);
 
-/// Throws a ValueError that names `path` if the text is malformed or its dtype is not one of Strida's.
-NpyHeader parse_npy_header(std::string_view text, std::string_view path);
+/// The dict as NumPy spells it, for this machine's byte order.
+std::string format_npy_header(DType dtype, bool fortran_order, const Shape& shape);
 
 }  // namespace strida::io

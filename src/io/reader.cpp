@@ -21,12 +21,12 @@ namespace {
 constexpr std::int64_t block_bytes = std::int64_t{4} << 20U;
 constexpr int most_threads = 4;
 
-// Calls `read_some(rest, done)` until `buffer` is full or it returns 0.
+// Calls `read_some(rest)` until `buffer` is full or it returns 0.
 template <class ReadSome>
 std::size_t fill(std::span<std::byte> buffer, const ReadSome& read_some) {
   std::size_t done = 0;
   while (done < buffer.size()) {
-    const std::size_t count = read_some(buffer.subspan(done), done);
+    const std::size_t count = read_some(buffer.subspan(done));
     if (count == 0) break;
     done += count;
   }
@@ -34,7 +34,7 @@ std::size_t fill(std::span<std::byte> buffer, const ReadSome& read_some) {
 }
 
 std::size_t fill_from(ByteSource& source, std::span<std::byte> buffer) {
-  return fill(buffer, [&](std::span<std::byte> rest, std::size_t /*done*/) { return source.read(rest); });
+  return fill(buffer, [&](std::span<std::byte> rest) { return source.read(rest); });
 }
 
 }  // namespace
@@ -42,12 +42,13 @@ std::size_t fill_from(ByteSource& source, std::span<std::byte> buffer) {
 Reader::Reader(std::string_view operation, std::string name, std::shared_ptr<ByteSource> source)
     : operation_(operation), name_(std::move(name)), source_(std::move(source)) {}
 
-Reader::Reader(std::string_view operation, const Input& input) : Reader(operation, "the stream", input.source()) {
+Reader::Reader(std::string_view operation, const Input& input, bool writable)
+    : Reader(operation, "the stream", input.source()) {
   if (source_) return;
   check_path(operation, input.path());
   name_ = fmt::format("'{}'", input.path());
   engine::run_blocking([&] {
-    file_ = Descriptor(::open(input.path().c_str(), O_RDONLY | O_CLOEXEC));
+    file_ = Descriptor(::open(input.path().c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC));
     struct stat status{};
     if (!file_ || ::fstat(file_.get(), &status) != 0) raise(errno);
     if (S_ISDIR(status.st_mode)) raise(EISDIR);
@@ -80,17 +81,10 @@ std::size_t Reader::read_regular(std::int64_t position, std::span<std::byte> buf
   return static_cast<std::size_t>(total);
 }
 
-std::size_t Reader::read_unpeeked(std::span<std::byte> buffer) {
-  if (buffer.empty()) return 0;
-  if (source_) return fill_from(*source_, buffer);
+std::size_t Reader::read_pipe(std::span<std::byte> buffer) const {
   std::size_t done = 0;
-  if (is_regular_) {
-    done = read_regular(position_, buffer);
-    position_ += static_cast<std::int64_t>(done);
-    return done;
-  }
   engine::run_blocking([&] {
-    done = fill(buffer, [&](std::span<std::byte> rest, std::size_t /*done*/) {
+    done = fill(buffer, [&](std::span<std::byte> rest) {
       for (;;) {
         const ssize_t count = ::read(file_.get(), rest.data(), rest.size());
         if (count >= 0) return static_cast<std::size_t>(count);
@@ -98,6 +92,31 @@ std::size_t Reader::read_unpeeked(std::span<std::byte> buffer) {
       }
     });
   });
+  return done;
+}
+
+std::size_t Reader::read_unpeeked(std::span<std::byte> buffer) {
+  if (buffer.empty()) return 0;
+  const std::size_t done = source_       ? fill_from(*source_, buffer)
+                           : is_regular_ ? read_regular(position_, buffer)
+                                         : read_pipe(buffer);
+  position_ += static_cast<std::int64_t>(done);
+  return done;
+}
+
+std::int64_t Reader::skip(std::int64_t count) {
+  if (const auto left = peeked_.empty() ? remaining() : std::nullopt) {
+    count = std::min(count, *left);
+    if (is_regular_ || source_->seek(count, SeekFrom::Current)) {
+      position_ += count;
+      return count;
+    }
+  }
+  std::string block(std::min(count, block_bytes), '\0');
+  std::int64_t done = 0;
+  while (const std::size_t size = read(writable_bytes(block).first(std::min(count - done, block_bytes)))) {
+    done += static_cast<std::int64_t>(size);
+  }
   return done;
 }
 
@@ -128,10 +147,10 @@ std::optional<std::int64_t> Reader::remaining() {
 }
 
 Reader::Extent Reader::start_random_access() {
-  if (is_regular_) return {.begin = file_position(), .end = file_position() + remaining().value_or(0)};
-  if (const auto position = source_ ? source_->seek(0, SeekFrom::Current) : std::nullopt) {
+  if (is_regular_) return {.begin = position(), .end = position() + remaining().value_or(0)};
+  if (const auto current = source_ ? source_->seek(0, SeekFrom::Current) : std::nullopt) {
     if (const auto end = source_->seek(0, SeekFrom::End)) {
-      return {.begin = *position - std::ssize(peeked_), .end = *end};
+      return {.begin = *current - std::ssize(peeked_), .end = *end};
     }
   }
   std::string block(std::size_t{1} << 20U, '\0');

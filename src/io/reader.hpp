@@ -19,8 +19,8 @@ namespace strida::io {
 /// Waits for files inside `engine::run_blocking`.
 class Reader {
  public:
-  /// Opens the file, if `input` is a path. `operation` starts every message.
-  Reader(std::string_view operation, const Input& input);
+  /// Opens the file, if `input` is a path. `operation` starts every message. `writable` is for a shared mapping.
+  Reader(std::string_view operation, const Input& input, bool writable = false);
   /// Reads a part of some file, which messages call `name`.
   Reader(std::string_view operation, std::string name, std::shared_ptr<ByteSource> source);
 
@@ -32,6 +32,10 @@ class Reader {
   std::size_t read(std::span<std::byte> buffer);
   /// The next `count` bytes, or all that are left, which `read` will give again.
   std::string_view peek(std::size_t count);
+  /// Passes over `count` bytes, and returns fewer only at the end.
+  std::int64_t skip(std::int64_t count);
+  /// The number of bytes read or skipped so far.
+  std::int64_t position() const noexcept { return position_ - std::ssize(peeked_); }
   /// The number of bytes left, if that is known without reading them.
   std::optional<std::int64_t> remaining();
 
@@ -47,11 +51,10 @@ class Reader {
 
   /// The descriptor of a regular file that was named by its path, or else -1.
   int regular_file() const noexcept { return is_regular_ ? file_.get() : -1; }
-  /// Where in that file the next byte is.
-  std::int64_t file_position() const noexcept { return position_ - std::ssize(peeked_); }
 
  private:
   std::size_t read_unpeeked(std::span<std::byte> buffer);
+  std::size_t read_pipe(std::span<std::byte> buffer) const;
   std::size_t read_regular(std::int64_t position, std::span<std::byte> buffer) const;
   [[noreturn]] void raise(int error) const;
 

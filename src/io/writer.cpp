@@ -209,6 +209,7 @@ void Writer::put_in_place() {
 
 void Writer::commit() {
   flush();
+  if (sink_) sink_->flush();
   if (folder_) engine::run_blocking([&] { put_in_place(); });
 }
 

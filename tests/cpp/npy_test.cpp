@@ -1,7 +1,9 @@
-// Reading .npy files, sound and damaged.
+// Files of arrays, sound and damaged.
 #include <unistd.h>
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "support.hpp"
 
@@ -26,14 +28,7 @@ std::string npy(const std::string& descriptor, const std::string& shape, const s
       major);
 }
 
-Array load_bytes(const std::string& bytes) {
-  struct File {
-    std::string path = testing::TempDir() + "strida-" + std::to_string(getpid()) + ".npy";
-    ~File() { unlink(path.c_str()); }
-  } const file;
-  std::ofstream(file.path, std::ios::binary) << bytes;
-  return load_npy(file.path);
-}
+Array load_bytes(const std::string& bytes) { return load(std::as_bytes(std::span(bytes))); }
 
 TEST_P(Npy, VersionsOrdersAndByteOrders) {
   for (const char major : {'\1', '\2', '\3'}) {
@@ -76,13 +71,50 @@ TEST_P(Npy, EveryTruncationIsRefused) {
 }
 
 TEST_P(Npy, SystemErrorsKeepTheirNumber) {
-  EXPECT_FAILS(FileError, "directory", load_npy(testing::TempDir()));
+  EXPECT_FAILS(FileError, "directory", load(testing::TempDir()));
   try {
-    load_npy(testing::TempDir() + "strida-missing.npy");
+    load(testing::TempDir() + "strida-missing.npy");
     ADD_FAILURE() << "nothing was thrown";
   } catch (const FileError& error) {
     EXPECT_EQ(error.error_number(), ENOENT);
   }
+}
+
+TEST_P(Npy, SeveralArraysInAStandardStream) {
+  std::stringstream stream;
+  save(stream, ramp({2, 3}).T());
+  save(stream, ramp({large}, bfloat16) + 1);
+  tofile(stream, asarray({1, 256}, {.dtype = int16}));
+  EXPECT_SAME(load(stream), ramp({2, 3}).T());
+  EXPECT_SAME(load(stream), ramp({large}, bfloat16) + 1);
+  EXPECT_SAME(fromfile(stream, {.dtype = int16, .byte_order = std::endian::big}), {256, 1}, int16);
+  EXPECT_FAILS(EOFError, "no data is left", load(stream));
+
+  std::ifstream unopened(testing::TempDir() + "strida-missing.npy");
+  EXPECT_FAILS(FileError, "failed state", load(unopened));
+  std::ofstream full("/dev/full");
+  EXPECT_FAILS(FileError, "failed state", save(full, ramp({3})));
+}
+
+TEST_P(Npy, Archives) {
+  const std::filesystem::path path = testing::TempDir() + "strida-" + std::to_string(getpid()) + ".npz";
+  savez_compressed(path, {{"weights", ramp({4, 5}, float32)}, {"step", asarray(7)}});
+  const Archive archive = load_archive(path);
+  EXPECT_FAILS(ValueError, "load_archive", load(path));
+  EXPECT_TRUE(std::holds_alternative<Archive>(load_any(path.string())));
+  std::filesystem::remove(path);
+  EXPECT_EQ(archive.files(), std::vector({"weights"s, "step"s}));
+  EXPECT_SAME(archive["weights"], ramp({4, 5}, float32));
+  EXPECT_EQ(archive["step"].device(), device());
+  EXPECT_FAILS(IndexError, "no array named 'bias'", archive["bias"]);
+  archive.close();
+  EXPECT_FAILS(ValueError, "is closed", archive["step"]);
+
+  std::stringstream stream;
+  save_safetensors(stream, {{"x", ramp({3})}}, {.metadata = {{"format", "pt"}}});
+  const Archive tensors = load_archive(stream);
+  EXPECT_SAME(tensors["x"], ramp({3}));
+  EXPECT_EQ(tensors.metadata().at("format"), "pt");
 }
 
 }  // namespace

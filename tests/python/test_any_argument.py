@@ -24,6 +24,12 @@ METHODS = [name for name, value in vars(strida.Array).items() if callable(value)
 CALLS = int(os.environ.get("STRIDA_TEST_CALLS", "150"))
 
 
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    """Some functions take a string as the name of a file to write."""
+    monkeypatch.chdir(tmp_path)
+
+
 class Refuses:
     def __index__(self):
         raise ZeroDivisionError

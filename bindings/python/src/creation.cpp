@@ -1,11 +1,10 @@
-// Functions that make arrays: from other objects, from a shape and a rule, or from a file.
+// Functions that make arrays: from other objects, or from a shape and a rule.
 #include "strida/creation.hpp"
 
 #include "define.hpp"
 #include "parts.hpp"
 #include "sequences.hpp"
 #include "strida/grids.hpp"
-#include "strida/io.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/striding.hpp"
 
@@ -111,10 +110,6 @@ void define_conversions(nb::module_& module) {
         return in_place_of(x, x.array().to_device(device), device == x.array().device());
       },
       "device"_a, nb::kw_only(), "stream"_a = nb::none());
-  define(
-      module, "load", "The array in a NumPy `.npy` file.",
-      [](const Path& file, optional<Device> device) { return load_npy(file.bytes, {device}); }, "file"_a, nb::kw_only(),
-      "device"_a = nb::none());
 }
 
 template <Array (*make)(const Shape&, const CreateOptions&)>

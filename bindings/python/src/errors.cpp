@@ -6,6 +6,7 @@
 #include <new>
 
 #include "strida/error.hpp"
+#include "strida/io.hpp"
 #include "strida/statistics.hpp"
 
 namespace strida::python {
@@ -21,6 +22,7 @@ bool is(const Error& error) {
 
 const char* type_name(const Error& error) {
   if (is<AxisError>(error)) return "AxisError";
+  if (is<EOFError>(error)) return "EOFError";
   if (is<LinAlgError>(error)) return "LinAlgError";
   if (is<ValueError>(error)) return "ValueError";
   if (is<TypeError>(error)) return "TypeError";

@@ -154,6 +154,10 @@ class PythonSink final : public ByteSink {
     while (!bytes.empty()) bytes = bytes.subspan(with_interpreter([&] { return write_some(bytes); }));
   }
 
+  void flush() override {
+    with_interpreter([&] { return nb::hasattr(file_.object, "flush") && file_.object.attr("flush")().is_valid(); });
+  }
+
  private:
   std::size_t write_some(std::span<const std::byte> bytes) const {
     const nb::object method = file_.object.attr("write");

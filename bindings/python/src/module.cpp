@@ -21,6 +21,7 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_exchange(module);
   bind_creation(module);
+  bind_files(module);
   bind_manipulation(module);
   bind_shapes(module);
   bind_advanced_indexing(module);

@@ -48,6 +48,7 @@ from strida._borrow import borrow as borrow
 from strida._construction import *  # noqa: F403
 from strida._core import *  # noqa: F403
 from strida._dtypes import *  # noqa: F403
+from strida._files import *  # noqa: F403
 from strida._functional import *  # noqa: F403
 from strida._numpy_names import *  # noqa: F403
 from strida._poly1d import poly1d as poly1d

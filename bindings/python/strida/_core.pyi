@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias, final, overload
 
 import numpy
 
-from strida._annotations import ArrayLike, Casting, DTypeLike, Number, Order, PathLike, ShapeLike
+from strida._annotations import ArrayLike, Casting, DTypeLike, Number, Order, PathLike, ShapeLike, Writable
 from strida._attributes import Flags, flatiter
 
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
@@ -255,6 +255,8 @@ class Array:
         """This array if it is on `device` already, and otherwise a copy there."""
     def tobytes(self, order: Order | None = 'C') -> bytes:
         """The bytes of the elements, in C order unless `order` says F."""
+    def tofile(self, file: object, sep: str = '', format: str = '%s') -> None:
+        """Writes the elements in C order with no header: as bytes, or as text if there is a separator."""
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
     def trace(self, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1, dtype: DTypeLike | None = None, out: Array | None = None) -> Array:
@@ -311,6 +313,15 @@ class KernelInfo:
         """The loops that it runs, after neighbouring axes are merged."""
 
 
+class _Archive:
+    """An open file of named arrays."""
+    def close(self) -> None: ...
+    def contains(self, arg: str, /) -> bool: ...
+    def files(self) -> list[str]: ...
+    def metadata(self) -> dict[str, str]: ...
+    def read(self, arg: str, /) -> Array: ...
+
+
 class _Borrow:
     """The promise behind `strida.borrow`."""
     def __init__(self, x: Array) -> None: ...
@@ -328,9 +339,17 @@ def _cuda_set_tf32_enabled(enabled: bool) -> None: ...
 def _cuda_tf32_enabled() -> bool: ...
 def _cuda_unavailable_reason() -> str: ...
 def _custom_vjp(forward: Any, arguments: list[Array], /) -> list[Array]: ...
+def _fromfile(file: object, dtype: object, count: object, offset: object, big_endian: bool, device: object) -> Array:
+    """Reads elements that have no header."""
 def _is_contiguous(x: Array, order: Order) -> bool: ...
 def _is_differentiated(x: ArrayLike) -> bool: ...
 def _is_writable(x: Array) -> bool: ...
+def _load(file: object, mmap_mode: object, device: object, max_bytes: object) -> Any:
+    """An array, or an open archive."""
+def _save(file: object, array: object) -> None:
+    """Writes a `.npy` file."""
+def _savez(file: object, items: object, compressed: bool) -> None:
+    """Writes a `.npz` file from pairs of a name and an array."""
 def _set_print_options(arg0: int, arg1: int, arg2: int, arg3: int, arg4: bool, /) -> None: ...
 def _set_printer(printer: object) -> None: ...
 def _sliding_window_view(x: ArrayLike, window_shape: ShapeLike, axis: ShapeLike | None) -> Array: ...
@@ -633,8 +652,6 @@ def lexsort(keys: Sequence[ArrayLike] | Array, axis: SupportsIndex = -1) -> Arra
     """The positions that sort by several keys of one shape, of which the last counts most."""
 def linspace(start: ArrayLike, stop: ArrayLike, num: SupportsIndex = 50, endpoint: bool = True, retstep: bool = False, dtype: DTypeLike | None = None, axis: SupportsIndex = 0, *, device: Device | str | None = None) -> Any:
     """`num` evenly spaced values from `start` to `stop`; if `retstep`, with their spacing too."""
-def load(file: PathLike, *, device: Device | str | None = None) -> Array:
-    """The array in a NumPy `.npy` file."""
 log: ufunc
 log10: ufunc
 log1p: ufunc
@@ -804,6 +821,8 @@ def round(a: ArrayLike, decimals: SupportsIndex = 0, out: Array | None = None) -
     """The nearest number with so many decimal places, with ties going to the even one."""
 round_half_away: ufunc
 rsqrt: ufunc
+def save_safetensors(file: PathLike | Writable, arrays: object, metadata: object = None) -> None:
+    """Writes a mapping of names to arrays, and one of strings, as a `.safetensors` file."""
 def scal(alpha: Number | Array, x: Array) -> Array:
     """Multiplies `x` by `alpha` in place, and returns `x`."""
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = 'left', sorter: ArrayLike | None = None) -> Array:

@@ -16,6 +16,7 @@ __all__ = [
     "BufferError",
     "ComplexWarning",
     "DeviceError",
+    "EOFError",
     "Error",
     "FileError",
     "IndexError",
@@ -45,6 +46,10 @@ class AxisError(ValueError, numpy.exceptions.AxisError):
 
 class LinAlgError(ValueError, numpy.linalg.LinAlgError):
     """A matrix does not suit the operation: it is not square, say, or is singular."""
+
+
+class EOFError(ValueError, builtins.EOFError):
+    """There was not one byte to load, as after the last of several arrays in a stream."""
 
 
 class TypeError(Error, builtins.TypeError):

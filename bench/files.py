@@ -1,0 +1,99 @@
+"""Times reading and writing files beside NumPy, with the memory that each call adds at its peak.
+
+    PYTHONPATH=<build folder>/python python -m bench.files [--device cuda] [--megabytes 1000] [--only load]
+
+Each call is made once in a fresh process, with the file in the page cache. The two libraries take turns.
+"""
+
+import argparse
+import importlib
+import multiprocessing
+import re
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str
+    call: Callable[[Any, Path, Any], Any]
+    """Gets the library, the file, and the array if `write` is None."""
+    write: Callable[[Path, Any], object] | None
+    """Makes the file that the call reads."""
+    share: float = 1
+    """Of the size asked for."""
+
+
+CASES = {
+    "load .npy": Case("x.npy", lambda xp, path, _: xp.load(path), np.save),
+    "load .npz": Case("x.npz", lambda xp, path, _: xp.load(path)["arr_0"], np.savez),
+    "load deflated .npz": Case("x.npz", lambda xp, path, _: xp.load(path)["arr_0"], np.savez_compressed, 0.1),
+    "save": Case("x.npy", lambda xp, path, x: xp.save(path, x), None),
+    "savez": Case("x.npz", lambda xp, path, x: xp.savez(path, x), None),
+}
+
+
+def values(megabytes: float) -> Any:
+    return np.random.default_rng(0).random((int(megabytes * 1e6) // 80, 10))
+
+
+def resident_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def measure(library: str, device: str, name: str, path: Path, megabytes: float) -> tuple[float, int]:
+    """The seconds that one call takes, and how far it raises the peak of resident memory on the host."""
+    case, xp = CASES[name], importlib.import_module(library)
+    wait = getattr(xp, "synchronize", lambda: None)
+    if library == "strida":
+        xp.set_default_device(device)
+    source = None if case.write else values(megabytes)
+    array = xp.asarray([0.0] if source is None else source)
+    wait()
+    before = resident_bytes("VmRSS")
+    start = time.perf_counter()
+    result = case.call(xp, path, array)
+    wait()
+    seconds = time.perf_counter() - start
+    del result
+    return seconds, max(resident_bytes("VmHWM") - before, 0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--device", default="cpu", help="Strida's device")
+    parser.add_argument("--megabytes", type=float, default=1000)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", default="", help="run the cases whose names contain this")
+    options = parser.parse_args()
+
+    print("| Call | Array, MB | Strida, s | NumPy, s | Strida's peak, MB | NumPy's peak, MB |\n|---" + "|--:" * 5 + "|")
+    context = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context, max_tasks_per_child=1) as processes:
+        for name, case in CASES.items():
+            if options.only not in name:
+                continue
+            path, megabytes = Path(folder, case.file), options.megabytes * case.share
+            if case.write:
+                case.write(path, values(megabytes))
+            runs: dict[str, list[tuple[float, int]]] = {"strida": [], "numpy": []}
+            for library in [*runs] * options.repeats:
+                runs[library].append(processes.submit(measure, library, options.device, name, path, megabytes).result())
+                if not case.write:
+                    path.unlink()
+            path.unlink(missing_ok=True)
+            times = [f"{statistics.median(seconds for seconds, _ in run):.3f}" for run in runs.values()]
+            peaks = [f"{max(peak for _, peak in run) / 1e6:.0f}" for run in runs.values()]
+            print("|", " | ".join([name, f"{megabytes:.0f}", *times, *peaks]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
