@@ -16,6 +16,8 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/convolution.cpp
   src/counting.cpp
   src/creation.cpp
+  src/cuda_array_interface.cpp
+  src/cuda_runtime.cpp
   src/define.cpp
   src/devices.cpp
   src/distance.cpp
@@ -48,8 +50,6 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/subscripts.cpp
   src/summaries.cpp
   src/signals.cpp
-  src/statistics.cpp
-  src/subscripts.cpp
   src/ufunc_methods.cpp
 )
 target_link_libraries(strida_extension PRIVATE strida_objects strida_options Python::NumPy)

@@ -78,12 +78,12 @@ STRIDA_API Device from_device_id(DeviceId id);
 namespace strida {
 
 /// Shares an array, writably if it is writable. The receiver calls the deleter once, from any thread.
-/// On a GPU the elements are ready in the order of the default stream: see `cuda::order_stream_after`.
+/// On a GPU the elements are ready in the order of the current stream: see `cuda::Stream::order_before`.
 STRIDA_API dlpack::ManagedTensorVersioned* to_dlpack(const Array& array);
 /// The same, for receivers older than DLPack 1.0. Throws BufferError for a read-only array.
 STRIDA_API dlpack::ManagedTensor* to_legacy_dlpack(const Array& array);
 
-/// An array over the tensor's memory, which on a GPU must be ready in the order of the default stream.
+/// An array over the tensor's memory, which on a GPU must be ready in the order of the current stream.
 /// Strida calls the deleter when it is done with the memory. If this throws, the caller still owns the tensor.
 STRIDA_API Array from_dlpack(dlpack::ManagedTensorVersioned* tensor);
 /// The same. The array is read-only, since the tensor does not say that it may be written.

@@ -5,13 +5,17 @@
 #include <ostream>
 
 #include "core/fail.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida {
 
 Device::Device(std::string_view name) {
   if (name == "cpu") return;
   kind_ = Kind::Cuda;
-  if (name == "cuda") return;
+  if (name == "cuda") {
+    index_ = cuda::current_device().index();
+    return;
+  }
   constexpr std::string_view prefix = "cuda:";
   if (name.starts_with(prefix)) {
     const char* end = name.data() + name.size();

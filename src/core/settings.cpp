@@ -16,6 +16,7 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/precompile.hpp"
+#include "core/thread_device.hpp"
 #include "strida/cuda.hpp"
 
 namespace strida {
@@ -99,7 +100,8 @@ std::int64_t device_code(Device device) { return device.is_cpu() ? 0 : std::int6
 std::int64_t initial_device() {
   const std::string_view text = environment("STRIDA_DEVICE");
   try {
-    return text.empty() ? 0 : device_code(Device(text));
+    // Parsing "cuda" asks for this very setting.
+    return text.empty() ? 0 : device_code(text == "cuda" ? Device::cuda() : Device(text));
   } catch (const ValueError& error) {
     fail<ValueError>("STRIDA_DEVICE: {}", error.what());
   }
@@ -158,6 +160,7 @@ constinit NumberSetting fusion_setting([] { return read_flag("STRIDA_FUSION", tr
 constinit NumberSetting threads_setting(initial_threads);
 constinit NumberSetting log_setting([] { return read_flag("STRIDA_LOG", false); });
 constinit NumberSetting tf32_setting([] { return read_flag("STRIDA_TF32", false); });
+constinit NumberSetting sync_setting([] { return read_flag("STRIDA_WARN_SYNC", false); });
 constinit TextSetting cache_setting(initial_cache_dir);
 constinit TextSetting precompile_setting([] {
   return checked_architecture("STRIDA_PRECOMPILE", environment("STRIDA_PRECOMPILE"));
@@ -166,6 +169,7 @@ constinit TextSetting precompile_setting([] {
 }  // namespace
 
 Device default_device() {
+  if (thread_device) return *thread_device;
   const std::int64_t code = device_setting.get();
   return code == 0 ? Device::cpu() : Device::cuda(static_cast<int>(code - 1));
 }
@@ -173,6 +177,11 @@ Device default_device() {
 void set_default_device(Device device) {
   if (device.index() < 0) fail<ValueError>("set_default_device: {} has a negative index", device);
   device_setting.set(device_code(device));
+}
+
+Device cuda::current_device() {
+  const Device device = default_device();
+  return device.is_cpu() ? Device::cuda() : device;
 }
 
 bool fusion_enabled() { return fusion_setting.get() != 0; }
@@ -196,6 +205,9 @@ void set_cache_dir(const std::string& path) {
 
 bool log_enabled() { return log_setting.get() != 0; }
 void set_log_enabled(bool enabled) { log_setting.set(enabled ? 1 : 0); }
+
+bool cuda::sync_warnings_enabled() { return sync_setting.get() != 0; }
+void cuda::set_sync_warnings_enabled(bool enabled) { sync_setting.set(enabled ? 1 : 0); }
 
 bool cuda::tf32_enabled() { return tf32_setting.get() != 0; }
 void cuda::set_tf32_enabled(bool enabled) { tf32_setting.set(enabled ? 1 : 0); }

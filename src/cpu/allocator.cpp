@@ -55,7 +55,7 @@ void* obtain(std::size_t bytes) {
   return data;
 }
 
-void give_back(void* data, std::size_t bytes) {
+void return_to_system(void* data, std::size_t bytes) {
   if (bytes < huge_page) {
     std::free(data);
   } else {
@@ -79,17 +79,32 @@ void* Allocator::allocate(std::size_t bytes) {
   if (bytes <= largest_request) {
     const std::size_t index = class_of(bytes);
     const std::size_t rounded = class_bytes(index);
-    {
-      const std::lock_guard lock(mutex_);
-      if (FreeBlock* block = classes_[index].first) {
-        classes_[index].first = block->next;
-        cached_bytes_ -= rounded;
-        return block;
-      }
+    std::unique_lock lock(mutex_);
+    use_.check_room(rounded, Device::cpu());
+    if (FreeBlock* block = classes_[index].first) {
+      classes_[index].first = block->next;
+      use_.cached_bytes -= rounded;
+      --use_.cached_blocks;
+      use_.add_used(rounded);
+      return block;
     }
-    if (void* data = obtain(rounded)) return data;
-    trim(0);
-    if (void* data = obtain(rounded)) return data;
+    // Counted at once, so that two threads cannot pass the limit together.
+    use_.used_bytes += rounded;
+    const std::size_t room = use_.room_to_cache();
+    const bool is_crowded = use_.cached_bytes > room;
+    lock.unlock();
+    if (is_crowded) trim(room);
+    void* data = obtain(rounded);
+    if (data == nullptr) {
+      trim(0);
+      data = obtain(rounded);
+    }
+    lock.lock();
+    use_.used_bytes -= rounded;
+    if (data != nullptr) {
+      use_.add_used(rounded);
+      return data;
+    }
   }
   fail<OutOfMemoryError>("allocate: cannot allocate {} bytes on cpu", bytes);
 }
@@ -97,34 +112,55 @@ void* Allocator::allocate(std::size_t bytes) {
 void Allocator::release(void* data, std::size_t bytes) noexcept {
   const std::size_t index = class_of(bytes);
   const std::size_t rounded = class_bytes(index);
-  if (rounded > capacity_) return give_back(data, rounded);
-  {
-    const std::lock_guard lock(mutex_);
-    classes_[index] = {new (data) FreeBlock{classes_[index].first}, ++clock_};
-    cached_bytes_ += rounded;
-    if (cached_bytes_ <= capacity_) return;
+  std::unique_lock lock(mutex_);
+  use_.used_bytes -= rounded;
+  const std::size_t room = std::min(capacity_, use_.room_to_cache());
+  if (rounded > room) {
+    lock.unlock();
+    return return_to_system(data, rounded);
   }
-  trim(capacity_);
+  classes_[index] = {new (data) FreeBlock{classes_[index].first}, ++clock_};
+  use_.cached_bytes += rounded;
+  ++use_.cached_blocks;
+  if (use_.cached_bytes <= room) return;
+  lock.unlock();
+  trim(room);
 }
 
-std::size_t Allocator::cached_bytes() {
+MemoryUse Allocator::use() {
   const std::lock_guard lock(mutex_);
-  return cached_bytes_;
+  return use_;
+}
+
+void Allocator::reset_peak() {
+  const std::lock_guard lock(mutex_);
+  use_.peak_bytes = use_.used_bytes;
+}
+
+void Allocator::set_limit(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  use_.limit = bytes;
+}
+
+void Allocator::set_caching(bool caches) {
+  const std::lock_guard lock(mutex_);
+  use_.caches = caches;
 }
 
 void Allocator::trim(std::size_t bytes) noexcept {
   std::unique_lock lock(mutex_);
-  while (cached_bytes_ > bytes) {
+  while (use_.cached_bytes > bytes) {
     const auto oldest = std::ranges::min_element(
         classes_, {}, [](const SizeClass& sizes) { return sizes.first != nullptr ? sizes.last_use : UINT64_MAX; });
     const std::size_t rounded = class_bytes(oldest - classes_.begin());
-    while (cached_bytes_ > bytes && oldest->first != nullptr) {
+    while (use_.cached_bytes > bytes && oldest->first != nullptr) {
       FreeBlock* block = oldest->first;
       oldest->first = block->next;
-      cached_bytes_ -= rounded;
+      use_.cached_bytes -= rounded;
+      --use_.cached_blocks;
       // Unmapping is slow.
       lock.unlock();
-      give_back(block, rounded);
+      return_to_system(block, rounded);
       lock.lock();
     }
   }
@@ -136,7 +172,7 @@ void Allocator::recover_after_fork() noexcept {
   // The lists may be half changed, so their blocks are abandoned.
   new (&mutex_) std::mutex;
   classes_ = {};
-  cached_bytes_ = 0;
+  use_.cached_bytes = use_.cached_blocks = 0;
 }
 
 Allocator& allocator() {

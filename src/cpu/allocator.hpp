@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <mutex>
 
+#include "program/memory_controls.hpp"
+
 namespace strida::cpu {
 
 /// Sizes are rounded up to one of four classes for each power of two, and each class has a list of free blocks.
-class Allocator {
+class Allocator final : public MemoryControls {
  public:
   static constexpr std::size_t alignment = 64;
 
@@ -17,14 +19,19 @@ class Allocator {
   explicit Allocator(std::size_t capacity) : capacity_(capacity) {}
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
-  ~Allocator() { trim(0); }
+  ~Allocator() override { trim(0); }
 
   /// Throws OutOfMemoryError, after giving up the free blocks.
   void* allocate(std::size_t bytes);
   /// `bytes` is what was asked for.
   void release(void* data, std::size_t bytes) noexcept;
 
-  std::size_t cached_bytes();
+  MemoryUse use() override;
+  void reset_peak() override;
+  void set_limit(std::size_t bytes) override;
+  void set_caching(bool caches) override;
+  void give_back() override { trim(0); }
+
   /// Returns free blocks to the system, from the classes used longest ago, until at most `bytes` are left.
   void trim(std::size_t bytes) noexcept;
 
@@ -43,7 +50,7 @@ class Allocator {
   std::size_t capacity_;
   std::mutex mutex_;
   std::array<SizeClass, 256> classes_{};
-  std::size_t cached_bytes_ = 0;
+  MemoryUse use_;
   std::uint64_t clock_ = 0;
 };
 

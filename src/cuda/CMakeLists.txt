@@ -13,9 +13,12 @@ target_sources(strida_objects PRIVATE
   launcher.cpp
   library.cpp
   linear_algebra.cpp
+  marker.cpp
   memory_pool.cpp
   parameters.cpp
   pooling.cpp
+  properties.cpp
+  queue.cpp
   scanning.cpp
   schedule.cpp
   solver_entry_points.cpp
@@ -23,6 +26,7 @@ target_sources(strida_objects PRIVATE
   source.cpp
   source_loops.cpp
   source_transpose.cpp
+  stream_backend.cpp
   transfer.cpp
   weight_gradient.cpp
 )

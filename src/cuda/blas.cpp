@@ -234,6 +234,11 @@ void Blas::multiply(const CublasApi& api, const MatrixProduct& product) {
   Calls(api, handle(api), product).run();
 }
 
+void Blas::use(Handle stream) {
+  const std::scoped_lock lock(mutex_);
+  stream_ = stream;
+}
+
 Handle Blas::handle(const CublasApi& api) {
   if (handle_ == nullptr) {
     Handle made = nullptr;
@@ -242,6 +247,8 @@ Handle Blas::handle(const CublasApi& api) {
     check_blas(api, api.set_math_mode(made, blas_full_precision_sums));
     handle_ = made;
   }
+  if (handles_stream_ != stream_) check_blas(api, api.set_stream(handle_, stream_));
+  handles_stream_ = stream_;
   return handle_;
 }
 

@@ -1,4 +1,4 @@
-// One GPU, as the kernel launcher sees it. All work goes to the legacy default stream of the primary context.
+// One stream of a GPU, as the code that launches kernels sees it.
 #pragma once
 
 #include <cstddef>
@@ -7,17 +7,9 @@
 #include <vector>
 
 #include "core/function_ref.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida::cuda {
-
-struct DeviceProperties {
-  std::string name;
-  /// Such as "sm_90".
-  std::string architecture;
-  int multiprocessors = 0;
-  /// The most shared memory that one block can have.
-  int max_shared_bytes = 0;
-};
 
 /// A loaded kernel. It is never unloaded.
 struct Function {
@@ -43,7 +35,10 @@ class Context {
   Context& operator=(const Context&) = delete;
   virtual ~Context() = default;
 
-  virtual const DeviceProperties& properties() const = 0;
+  virtual Device device() const = 0;
+  virtual const Properties& properties() const = 0;
+  /// The `CUstream` that all this context's work goes to. It may change between two operations.
+  virtual void* stream() const = 0;
 
   /// From the pool, in stream order, and aligned to 256 bytes. Throws OutOfMemoryError.
   virtual void* allocate(std::size_t bytes) = 0;

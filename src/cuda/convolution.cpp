@@ -120,11 +120,12 @@ class GpuConvolutions final : public Convolutions {
   bool solve(const DnnProblem& problem, const std::array<void*, 3>& data) {
     const std::scoped_lock lock(mutex_);
     if (handle_ == nullptr) {
-      // A new handle uses the default stream.
       Handle made = nullptr;
       check_dnn(cudnn().create(&made));
       handle_ = made;
     }
+    if (stream_ != context_.stream()) check_dnn(cudnn().set_stream(handle_, context_.stream()));
+    stream_ = context_.stream();
     const auto attempt = [&](const DnnPlan& plan) {
       const Scratch workspace(context_, plan.workspace_bytes());
       return plan.run(handle_, data, workspace.data());
@@ -143,6 +144,8 @@ class GpuConvolutions final : public Convolutions {
   Blas& blas_;
   std::mutex mutex_;
   Handle handle_ = nullptr;
+  /// The one that the handle is set to.
+  Handle stream_ = nullptr;
   std::map<DnnProblem, std::optional<DnnPlan>> plans_;
 };
 

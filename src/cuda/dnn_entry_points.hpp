@@ -12,6 +12,8 @@ namespace strida::cuda {
 #define STRIDA_CUDNN_ENTRY_POINTS(ENTRY)                                                                              \
   ENTRY(cuda_version, cudnnGetCudartVersion, std::size_t())                                                           \
   ENTRY(create, cudnnCreate, Status(Handle*))                                                                         \
+  ENTRY(property, cudnnGetProperty, Status(int, int*))                                                                \
+  ENTRY(set_stream, cudnnSetStream, Status(Handle, Handle))                                                           \
   ENTRY(error_text, cudnnGetErrorString, const char*(Status))                                                         \
   ENTRY(last_error_text, cudnnGetLastErrorString, void(char*, std::size_t))                                           \
   ENTRY(create_descriptor, cudnnBackendCreateDescriptor, Status(int, Handle*))                                        \

@@ -22,6 +22,7 @@ DriverApi start_driver() {
   const Library& library = *found;
   DriverApi api;
   STRIDA_DRIVER_ENTRY_POINTS(STRIDA_BIND_ENTRY_POINT)
+  STRIDA_SUPERSEDED_DRIVER_ENTRY_POINTS(STRIDA_BIND_ENTRY_POINT)
 
   const Status status = api.initialize(0);
   if (status == constants::no_device) {

@@ -26,6 +26,12 @@ inline void check(const DriverApi& api, Status status, const char* action) {
   if (status != 0) fail_with_status(api, status, action);
 }
 
+/// The answer to a query of a stream or an event.
+inline bool is_ready(const DriverApi& api, Status status) {
+  if (status != constants::not_ready) check(api, status, "finish the GPU's work");
+  return status == 0;
+}
+
 /// One GPU's primary context, which every CUDA library in the process shares.
 struct PrimaryContext {
   const DriverApi& api;

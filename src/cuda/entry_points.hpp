@@ -13,22 +13,32 @@ using Handle = void*;
 /// What every entry point returns. Zero is success.
 using Status = int;
 
-/// The legacy default stream.
-inline constexpr Handle default_stream = nullptr;
-
 namespace constants {
+inline constexpr Status invalid_value = 1;
 inline constexpr Status out_of_memory = 2;
 inline constexpr Status not_initialized = 3;
 inline constexpr Status no_device = 100;
+inline constexpr Status not_ready = 600;
+inline constexpr int attribute_max_threads = 1;
+inline constexpr int attribute_warp_size = 10;
 inline constexpr int attribute_multiprocessors = 16;
+inline constexpr int attribute_l2_bytes = 38;
 inline constexpr int attribute_capability_major = 75;
 inline constexpr int attribute_capability_minor = 76;
 inline constexpr int attribute_max_shared_bytes = 97;
 inline constexpr int function_dynamic_shared_bytes = 8;
 inline constexpr unsigned shared_bytes_without_asking = 32 * 1024;
 inline constexpr int pool_release_threshold = 4;
+inline constexpr int pool_reserved_bytes = 5;
+inline constexpr int pointer_memory_type = 2;
+inline constexpr int pointer_device = 9;
+inline constexpr unsigned memory_on_host = 1;
 inline constexpr unsigned event_without_timing = 2;
+inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr std::uintptr_t legacy_stream = 1;
+inline constexpr std::uintptr_t per_thread_stream = 2;
+inline constexpr int version_major = 0;
+inline constexpr int version_minor = 1;
 
 inline constexpr Status blas_allocation_failed = 3;
 inline constexpr int blas_as_is = 0;
@@ -66,7 +76,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> blocks{1, 1, 1};
   std::array<unsigned, 3> threads{1, 1, 1};
   unsigned shared_bytes = 0;
-  Handle stream = default_stream;
+  Handle stream = nullptr;
   OverlapAttribute* attributes = nullptr;
   unsigned attribute_count = 0;
 };
@@ -75,6 +85,7 @@ struct LaunchConfig {
 // clang-format off
 #define STRIDA_DRIVER_ENTRY_POINTS(ENTRY)                                                                             \
   ENTRY(initialize, cuInit, Status(unsigned))                                                                         \
+  ENTRY(version, cuDriverGetVersion, Status(int*))                                                                    \
   ENTRY(error_text, cuGetErrorString, Status(Status, const char**))                                                   \
   ENTRY(device_count, cuDeviceGetCount, Status(int*))                                                                 \
   ENTRY(device_at, cuDeviceGet, Status(int*, int))                                                                    \
@@ -86,6 +97,7 @@ struct LaunchConfig {
   ENTRY(set_context, cuCtxSetCurrent, Status(Handle))                                                                 \
   ENTRY(create_pool, cuMemPoolCreate, Status(Handle*, const PoolProperties*))                                         \
   ENTRY(set_pool_attribute, cuMemPoolSetAttribute, Status(Handle, int, void*))                                        \
+  ENTRY(get_pool_attribute, cuMemPoolGetAttribute, Status(Handle, int, void*))                                        \
   ENTRY(trim_pool, cuMemPoolTrimTo, Status(Handle, std::size_t))                                                      \
   ENTRY(allocate_from_pool, cuMemAllocFromPoolAsync, Status(void**, std::size_t, Handle, Handle))                     \
   ENTRY(free_to_pool, cuMemFreeAsync, Status(void*, Handle))                                                          \
@@ -96,6 +108,9 @@ struct LaunchConfig {
   ENTRY(copy_to_device, cuMemcpyHtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
   ENTRY(copy_to_host, cuMemcpyDtoHAsync_v2, Status(void*, const void*, std::size_t, Handle))                          \
   ENTRY(copy_on_device, cuMemcpyDtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
+  ENTRY(copy_between_devices, cuMemcpyPeerAsync, Status(void*, Handle, const void*, Handle, std::size_t, Handle))     \
+  ENTRY(pointer_attribute, cuPointerGetAttribute, Status(void*, int, const void*))                                    \
+  ENTRY(memory_info, cuMemGetInfo_v2, Status(std::size_t*, std::size_t*))                                             \
   ENTRY(load_module, cuModuleLoadData, Status(Handle*, const void*))                                                  \
   ENTRY(get_function, cuModuleGetFunction, Status(Handle*, Handle, const char*))                                      \
   ENTRY(set_function_attribute, cuFuncSetAttribute, Status(Handle, int, int))                                         \
@@ -105,7 +120,16 @@ struct LaunchConfig {
   ENTRY(record_event, cuEventRecord, Status(Handle, Handle))                                                          \
   ENTRY(wait_for_event, cuEventSynchronize, Status(Handle))                                                           \
   ENTRY(order_stream_after_event, cuStreamWaitEvent, Status(Handle, Handle, unsigned))                                \
+  ENTRY(query_event, cuEventQuery, Status(Handle))                                                                    \
+  ENTRY(create_stream, cuStreamCreate, Status(Handle*, unsigned))                                                     \
+  ENTRY(stream_context, cuStreamGetCtx, Status(Handle, Handle*))                                                      \
+  ENTRY(query_stream, cuStreamQuery, Status(Handle))                                                                  \
+  ENTRY(wait_for_context, cuCtxSynchronize, Status())                                                                 \
   ENTRY(wait_for_stream, cuStreamSynchronize, Status(Handle))
+
+/// CUDA 13's headers name a successor, which older drivers lack. Every driver has these.
+#define STRIDA_SUPERSEDED_DRIVER_ENTRY_POINTS(ENTRY)                                                                  \
+  ENTRY(elapsed_time, cuEventElapsedTime, Status(float*, Handle, Handle))
 
 #define STRIDA_NVRTC_ENTRY_POINTS(ENTRY)                                                                              \
   ENTRY(version, nvrtcVersion, Status(int*, int*))                                                                    \
@@ -137,6 +161,8 @@ using SolveBatch = Status(Handle, int, int, int, const void*, int, const int*, c
 #define STRIDA_CUBLAS_ENTRY_POINTS(ENTRY)                                                                             \
   ENTRY(create, cublasCreate_v2, Status(Handle*))                                                                     \
   ENTRY(error_text, cublasGetStatusString, const char*(Status))                                                       \
+  ENTRY(property, cublasGetProperty, Status(int, int*))                                                               \
+  ENTRY(set_stream, cublasSetStream_v2, Status(Handle, Handle))                                                       \
   ENTRY(set_math_mode, cublasSetMathMode, Status(Handle, int))                                                        \
   STRIDA_FOUR_ENTRY_POINTS(ENTRY, gemv, cublas, gemv_v2_64, gemv_v2_64, Gemv)                                         \
   STRIDA_FOUR_ENTRY_POINTS(ENTRY, lu_batch, cublas, getrfBatched, getrfBatched, LuBatch)                              \
@@ -159,6 +185,7 @@ using EntryPoint = Signature*;
 
 struct DriverApi {
   STRIDA_DRIVER_ENTRY_POINTS(STRIDA_DECLARE_ENTRY_POINT)
+  STRIDA_SUPERSEDED_DRIVER_ENTRY_POINTS(STRIDA_DECLARE_ENTRY_POINT)
 };
 
 struct NvrtcApi {

@@ -4,9 +4,7 @@
 #include <limits>
 #include <mutex>
 #include <string>
-
 #include <type_traits>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "core/fail.hpp"
@@ -56,15 +54,9 @@ std::size_t partial_bytes(const Program& program, const Schedule& schedule) {
 }  // namespace
 
 struct Launcher::State {
-  explicit State(Context& owner) : context(owner) {}
+  State(Context& owner, LoadedKernels& loaded) : context(owner), kernels(loaded) {}
 
-  Function find(const std::string& key) {
-    const std::lock_guard lock(mutex);
-    const auto found = kernels.find(key);
-    return found != kernels.end() ? found->second : Function{};
-  }
-
-  // Kernels run one after another and each leaves the tickets at zero, so one set serves them all.
+  // A stream's kernels run one after another and each leaves the tickets at zero, so one set serves them all.
   void* zeroed_tickets() {
     std::call_once(tickets_made, [&] {
       constexpr std::size_t bytes = max_split_tiles * sizeof(std::uint32_t);
@@ -93,34 +85,29 @@ struct Launcher::State {
   }
 
   Context& context;
-  std::mutex mutex;
-  std::unordered_map<std::string, Function> kernels;
+  LoadedKernels& kernels;
   std::once_flag tickets_made;
   void* tickets = nullptr;
 };
 
-Launcher::Launcher(Context& context) : state_(std::make_unique<State>(context)) {}
+Launcher::Launcher(Context& context, LoadedKernels& kernels) : state_(std::make_unique<State>(context, kernels)) {}
 
 Launcher::~Launcher() = default;
 
 bool Launcher::launch_if_loaded(const Program& program) {
   Workspace& workspace = Workspace::prepare(program, state_->context.properties().multiprocessors);
-  const Function function = state_->find(workspace.key);
+  const Function function = state_->kernels.find(workspace.key);
   if (function.handle == nullptr) return false;
   state_->launch(function, program, workspace);
   return true;
 }
 
 void Launcher::launch(const Program& program) {
-  const DeviceProperties& device = state_->context.properties();
+  const Properties& device = state_->context.properties();
   Workspace& workspace = Workspace::prepare(program, device.multiprocessors);
-  Function function = state_->find(workspace.key);
-  if (function.handle == nullptr) {
-    function =
-        state_->context.load(compile(kernel_source(program, workspace.schedule), device.architecture), kernel_name);
-    const std::lock_guard lock(state_->mutex);
-    state_->kernels.emplace(workspace.key, function);
-  }
+  const Function function = state_->kernels.find_or_load(workspace.key, [&] {
+    return state_->context.load(compile(kernel_source(program, workspace.schedule), device.architecture), kernel_name);
+  });
   state_->launch(function, program, workspace);
 }
 

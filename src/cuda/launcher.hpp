@@ -1,16 +1,17 @@
-// Runs programs on one GPU: picks a schedule, finds or builds its kernel, and launches it.
+// Runs programs on one stream: picks a schedule, finds or builds its kernel, and launches it.
 #pragma once
 
 #include <memory>
 
 #include "cuda/context.hpp"
+#include "cuda/loaded_kernels.hpp"
 #include "program/backend.hpp"
 
 namespace strida::cuda {
 
 class Launcher {
  public:
-  explicit Launcher(Context& context);
+  Launcher(Context& context, LoadedKernels& kernels);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();

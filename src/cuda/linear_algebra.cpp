@@ -308,6 +308,8 @@ class Solver final : public LinearAlgebra {
     make(options_, api.create_options);
     make(eigh_options_, api.create_eigh_options);
     make(svd_options_, api.create_svd_options);
+    if (stream_ != context_.stream()) call(api.set_stream, handle_, context_.stream());
+    stream_ = context_.stream();
     return lock;
   }
 
@@ -351,6 +353,8 @@ class Solver final : public LinearAlgebra {
   std::mutex mutex_;
   const CusolverApi* api_ = nullptr;
   Handle handle_ = nullptr;
+  /// The one that the handle is set to.
+  Handle stream_ = nullptr;
   Handle options_ = nullptr;
   Handle eigh_options_ = nullptr;
   Handle svd_options_ = nullptr;

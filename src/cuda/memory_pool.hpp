@@ -1,27 +1,54 @@
 // A GPU's memory: free lists by size class, in front of the driver's stream-ordered pool.
 //
-// All work is on one stream, so a released block can be handed out again at once: whatever uses it next is ordered
+// Each stream has its own lists, so a released block can be handed out again at once: whatever uses it next is ordered
 // after whatever still uses it now.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <deque>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
 
 #include "cuda/driver.hpp"
-#include "strida/error.hpp"
+#include "program/memory_controls.hpp"
 
 namespace strida::cuda {
 
-class MemoryPool {
+class DeviceMemory final : public MemoryControls {
  public:
+  /// One stream's share of the pool.
+  class Arena {
+   public:
+    Handle stream() const { return stream_.load(std::memory_order_relaxed); }
+
+   private:
+    friend DeviceMemory;
+    std::atomic<Handle> stream_ = nullptr;
+    bool keeps_blocks_ = true;
+    std::unordered_map<std::size_t, std::vector<void*>> free_lists_;
+  };
+
   /// `capacity` is the GPU's whole memory in bytes. The free lists hold at most a sixteenth of it.
-  MemoryPool(const PrimaryContext& context, std::size_t capacity);
+  DeviceMemory(const PrimaryContext& context, std::size_t capacity);
+
+  /// An arena that keeps no blocks passes them to the driver, which lends them to any stream once that is safe.
+  Arena& add_arena(Handle stream, bool keeps_blocks = true);
+  /// `stream` is already ordered after the arena's present one.
+  void move(Arena& arena, Handle stream);
 
   /// Throws OutOfMemoryError, after giving back everything cached.
-  void* allocate(std::size_t bytes);
-  void release(void* data, std::size_t bytes) noexcept;
+  void* allocate(Arena& arena, std::size_t bytes);
+  /// The block may come from any arena. This one's stream is ordered after its last use.
+  void release(Arena& arena, void* data, std::size_t bytes) noexcept;
+
+  MemoryUse use() override;
+  void reset_peak() override;
+  void set_limit(std::size_t bytes) override;
+  void set_caching(bool caches) override;
+  /// Waits for the GPU first.
+  void give_back() override;
 
   /// Runs `attempt`, which takes memory from the driver. If there is none, gives back what is cached and tries again.
   template <class Attempt>
@@ -35,13 +62,12 @@ class MemoryPool {
   }
 
  private:
-  using FreeLists = std::unordered_map<std::size_t, std::vector<void*>>;
-
-  void* allocate_from_driver(std::size_t bytes);
-  void free_to_driver(void* data) const;
+  void* take_listed(Arena& arena, std::size_t size);
+  void* allocate_from_driver(const Arena& arena, std::size_t size);
+  void free_to_driver(const Arena& arena, void* data) const;
+  /// The mutex is held.
   void empty_free_lists();
-  /// Waits for the GPU, and returns all unused memory to the system.
-  void give_back();
+  void set_release_threshold(std::size_t bytes) const;
 
   const PrimaryContext& context_;
   const std::size_t capacity_;
@@ -49,8 +75,9 @@ class MemoryPool {
   Handle pool_ = nullptr;
 
   std::mutex mutex_;
-  FreeLists free_lists_;
-  std::size_t cached_bytes_ = 0;
+  std::deque<Arena> arenas_;
+  /// Its cached bytes are those in the free lists.
+  MemoryUse use_;
 };
 
 }  // namespace strida::cuda

@@ -1,4 +1,4 @@
-// A GPU's routines. Each is made once for each GPU, loads nothing until it is used, and is never destroyed.
+// A GPU's routines. Each is made once for each queue, loads nothing until it is used, and is never destroyed.
 #pragma once
 
 #include "cuda/context.hpp"

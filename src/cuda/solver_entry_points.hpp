@@ -27,6 +27,8 @@ using JacobiSvd = Status(Handle, int, int, int, void*, int, void*, void*, int, v
 
 #define STRIDA_CUSOLVER_ENTRY_POINTS(ENTRY)                                                                           \
   ENTRY(create, cusolverDnCreate, Status(Handle*))                                                                    \
+  ENTRY(property, cusolverGetProperty, Status(int, int*))                                                             \
+  ENTRY(set_stream, cusolverDnSetStream, Status(Handle, Handle))                                                      \
   ENTRY(create_options, cusolverDnCreateParams, Status(Handle*))                                                      \
   ENTRY(create_eigh_options, cusolverDnCreateSyevjInfo, Status(Handle*))                                              \
   ENTRY(create_svd_options, cusolverDnCreateGesvdjInfo, Status(Handle*))                                              \

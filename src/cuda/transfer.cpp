@@ -30,12 +30,12 @@ class Transfers::Lane {
     }
   }
 
-  void upload(char* destination, const char* host, std::size_t bytes) {
+  void upload(Handle stream, char* destination, const char* host, std::size_t bytes) {
     for (std::size_t offset = 0; offset < bytes; offset += buffer_bytes) {
       const std::size_t size = std::min(buffer_bytes, bytes - offset);
       // Small uploads pile up in one buffer, so most of them need no event.
       if (filled_ + size > buffer_bytes) {
-        mark(buffers_[current_]);
+        mark(buffers_[current_], stream);
         wait(buffers_[1 - current_]);
         current_ = 1 - current_;
         filled_ = 0;
@@ -43,26 +43,26 @@ class Transfers::Lane {
       char* staged = buffers_[current_].data + filled_;
       std::memcpy(staged, host + offset, size);
       filled_ += (size + 255) / 256 * 256;
-      check(api_, api_.copy_to_device(destination + offset, staged, size, default_stream), "copy to the GPU");
+      check(api_, api_.copy_to_device(destination + offset, staged, size, stream), "copy to the GPU");
     }
   }
 
   /// Earlier uploads come first in the stream, so both buffers are free by the time they are written.
-  void download(char* host, const char* source, std::size_t bytes) {
+  void download(Handle stream, char* host, const char* source, std::size_t bytes) {
     const auto size_at = [&](std::size_t offset) { return std::min(buffer_bytes, bytes - offset); };
     const auto buffer_at = [&](std::size_t offset) -> const Buffer& { return buffers_[offset / buffer_bytes % 2]; };
     const auto start = [&](std::size_t offset) {
-      check(api_, api_.copy_to_host(buffer_at(offset).data, source + offset, size_at(offset), default_stream),
+      check(api_, api_.copy_to_host(buffer_at(offset).data, source + offset, size_at(offset), stream),
             "copy from the GPU");
     };
     start(0);
     for (std::size_t offset = 0; offset < bytes; offset += buffer_bytes) {
       if (offset + buffer_bytes < bytes) {
-        mark(buffer_at(offset));
+        mark(buffer_at(offset), stream);
         start(offset + buffer_bytes);
         wait(buffer_at(offset));
       } else {
-        check(api_, api_.wait_for_stream(default_stream), "finish the GPU's work");
+        check(api_, api_.wait_for_stream(stream), "finish the GPU's work");
       }
       std::memcpy(host + offset, buffer_at(offset).data, size_at(offset));
     }
@@ -76,7 +76,7 @@ class Transfers::Lane {
     Handle done = nullptr;
   };
 
-  void mark(const Buffer& buffer) { check(api_, api_.record_event(buffer.done, default_stream), "record an event"); }
+  void mark(const Buffer& buffer, Handle stream) { check(api_, api_.record_event(buffer.done, stream), "record an event"); }
   void wait(const Buffer& buffer) { check(api_, api_.wait_for_event(buffer.done), "finish the GPU's work"); }
 
   const DriverApi& api_;
@@ -89,15 +89,15 @@ class Transfers::Lane {
 Transfers::Transfers(const PrimaryContext& context) : context_(context) {}
 Transfers::~Transfers() = default;
 
-void Transfers::upload(void* destination, const void* host, std::size_t bytes) {
+void Transfers::upload(Handle stream, void* destination, const void* host, std::size_t bytes) {
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
-    lane.upload(static_cast<char*>(destination) + offset, static_cast<const char*>(host) + offset, size);
+    lane.upload(stream, static_cast<char*>(destination) + offset, static_cast<const char*>(host) + offset, size);
   });
 }
 
-void Transfers::download(void* host, const void* source, std::size_t bytes) {
+void Transfers::download(Handle stream, void* host, const void* source, std::size_t bytes) {
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
-    lane.download(static_cast<char*>(host) + offset, static_cast<const char*>(source) + offset, size);
+    lane.download(stream, static_cast<char*>(host) + offset, static_cast<const char*>(source) + offset, size);
   });
 }
 

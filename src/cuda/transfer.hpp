@@ -1,4 +1,4 @@
-// Copies between the host and one GPU, in order with the default stream.
+// Copies between the host and one GPU, in order with one queue's work.
 //
 // Everything passes through pinned buffers of our own. So an upload need not wait for the GPU, and a large copy is
 // shared among threads, since one core moves memory at a fraction of the bus's speed.
@@ -22,8 +22,8 @@ class Transfers {
   ~Transfers();
 
   /// On return the host's memory may change, although the copy may still be under way.
-  void upload(void* destination, const void* host, std::size_t bytes);
-  void download(void* host, const void* source, std::size_t bytes);
+  void upload(Handle stream, void* destination, const void* host, std::size_t bytes);
+  void download(Handle stream, void* host, const void* source, std::size_t bytes);
 
  private:
   class Lane;

@@ -8,14 +8,18 @@ target_sources(strida_objects PRIVATE
   execute.cpp
   explain.cpp
   graph.cpp
+  in_place.cpp
   interop.cpp
   lowering.cpp
   memory.cpp
+  memory_pool.cpp
+  ordering.cpp
   outputs.cpp
   overlap.cpp
   plan.cpp
   settle.cpp
   storage.cpp
+  streams.cpp
   tracing.cpp
   view.cpp
   write.cpp

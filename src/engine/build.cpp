@@ -7,6 +7,7 @@
 #include "engine/describe.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/ordering.hpp"
 #include "engine/tracing.hpp"
 #include "engine/view.hpp"
 #include "strida/settings.hpp"
@@ -87,6 +88,7 @@ class NodeBuilder {
 Ref allocate_storage(Lock& lock, Backend& backend, Device device, std::size_t bytes) {
   Ref storage = make_storage(backend, device, bytes);
   retry_after_reclaiming(lock, [&] { storage->data = Buffer(backend, bytes).take(); });
+  note_written(backend, *storage);
   return storage;
 }
 
@@ -300,7 +302,7 @@ Array reduce(Reduction reduction, const Array& array, AxisMask axes, bool keepdi
     return reduce_singly(reduction, keepdims ? array : view(array, without_axes(operand.layout, axes)));
   }
 
-  Backend& backend = *operand.storage->backend;
+  Backend& backend = backend_for(operand.device);
   if (operand.size > backend.immediate_limit()) {
     if (const auto fine = unmerged(operand, axes)) {
       const auto& [shape, fine_axes] = *fine;
@@ -342,7 +344,7 @@ Array roll(const Array& array, const Dims& shifts) {
   const Strides strides = dense_strides(shape, copy_order(shape, operand.layout.strides));
 
   Lock lock;
-  NodeBuilder builder(lock, *operand.storage->backend, operand.device, NodeKind::Roll, operand.dtype, shape, strides,
+  NodeBuilder builder(lock, backend_for(operand.device), operand.device, NodeKind::Roll, operand.dtype, shape, strides,
                       1);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     builder.node().parameters.push_back((shape[axis] - shifts[axis] % shape[axis]) % shape[axis]);
@@ -358,7 +360,7 @@ Array concat(std::span<const Array> arrays, std::size_t axis, const Shape& shape
   if (pieces == 0) return allocate(shape, strides, first.dtype, first.device);
 
   Lock lock;
-  Backend& backend = *first.storage->backend;
+  Backend& backend = backend_for(first.device);
   const auto is_one_run = [](const Array& array) {
     return view_of(array).c_contiguous && is_in_memory(view_of(array));
   };

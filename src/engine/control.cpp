@@ -1,12 +1,19 @@
-// `eval`, `synchronize` and the counters.
+// `eval`, `synchronize`, the warning of other waits, and the counters.
 #include "strida/control.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <atomic>
+#include <cstdio>
 
 #include "core/counters.hpp"
+#include "cuda/backend.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/sync_warning.hpp"
 #include "engine/view.hpp"
+#include "strida/cuda.hpp"
 
 namespace strida {
 namespace {
@@ -16,22 +23,16 @@ using engine::Lock;
 using engine::Ref;
 using engine::Storage;
 
-// `only` is null for every device.
-void synchronize_backends(Backend* only) {
+void synchronize_devices(std::optional<Device> only) {
+  if (only) engine::backend_for(*only);
   Lock lock;
-  std::vector<Ref> held;
-  for (Storage* storage = graph().pending.oldest; storage != nullptr; storage = storage->newer) {
-    const bool is_held = storage->handles > 0 && !storage->is_guard;
-    if (is_held && (only == nullptr || storage->backend == only)) held.emplace_back(*storage);
-  }
-  engine::evaluate(lock, held);
-  const std::vector<Backend*> backends = only != nullptr ? std::vector{only} : graph().gpus;
-  lock.run_unlocked(
-      [&] {
-        for (Backend* backend : backends) backend->synchronize();
-      },
-      [](bool /*succeeded*/) {});
+  engine::evaluate_held(lock, [&](const Storage& storage) { return !only || storage.device == *only; });
+  if (only && only->is_cpu()) return;
+  const std::vector<int> gpus = only ? std::vector{only->index()} : graph().gpus;
+  lock.run_unlocked([&] { std::ranges::for_each(gpus, cuda::synchronize_device); }, [](bool /*succeeded*/) {});
 }
+
+std::atomic<void (*)(const char*)> sync_warning_handler = nullptr;
 
 }  // namespace
 
@@ -50,9 +51,18 @@ void eval(std::span<const Array> arrays) {
   engine::evaluate(lock, storages);
 }
 
-void synchronize(Device device) { synchronize_backends(&engine::backend_for(device)); }
+void synchronize(Device device) { synchronize_devices(device); }
 
-void synchronize() { synchronize_backends(nullptr); }
+void synchronize() { synchronize_devices(std::nullopt); }
+
+void cuda::set_sync_warning_handler(void (*handler)(const char*)) noexcept { sync_warning_handler = handler; }
+
+void engine::warn_of_wait(std::string_view operation) {
+  if (!cuda::sync_warnings_enabled()) return;
+  const std::string message = fmt::format("the host waited for the GPU, for {}", operation);
+  if (auto* const handler = sync_warning_handler.load()) return handler(message.c_str());
+  fmt::print(stderr, "strida: {}\n", message);
+}
 
 Stats stats() {
   const Lock lock;

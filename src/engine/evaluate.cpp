@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/bounds.hpp"
+#include "engine/ordering.hpp"
 
 namespace strida::engine {
 namespace {
@@ -77,7 +78,9 @@ class PiecewiseEvaluation {
     // Whenever the lock was released, another thread may have evaluated the root.
     while (root_.is_pending() && next_ + 1 < bounds_.size()) run_next_parts(lock).clear(lock);
     while (root_.is_pending() && root_.busy) lock.wait();
-    if (root_.is_pending()) install(root_, buffer_.take());
+    if (!root_.is_pending()) return;
+    note_written(*root_.backend, root_);
+    install(root_, buffer_.take());
   }
 
  private:
@@ -212,6 +215,14 @@ void evaluate(Lock& lock, std::span<Ref> storages) {
     retry_after_reclaiming(lock, [&] { evaluate_first(lock, *storages[i], others, others); });
     storages[i].reset();
   }
+}
+
+void evaluate_held(Lock& lock, FunctionRef<bool(const Storage&)> is_chosen) {
+  std::vector<Ref> held;
+  for (Storage* storage = graph().pending.oldest; storage != nullptr; storage = storage->newer) {
+    if (storage->handles > 0 && !storage->is_guard && is_chosen(*storage)) held.emplace_back(*storage);
+  }
+  evaluate(lock, held);
 }
 
 }  // namespace strida::engine

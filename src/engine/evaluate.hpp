@@ -18,6 +18,9 @@ void evaluate(Lock& lock, Storage& storage);
 /// Evaluates them together, sharing kernels where that saves work. It empties each Ref when done with it.
 void evaluate(Lock& lock, std::span<Ref> storages);
 
+/// Evaluates the pending arrays that the program holds and `is_chosen` accepts.
+void evaluate_held(Lock& lock, FunctionRef<bool(const Storage&)> is_chosen);
+
 /// Why a plan could not run, in a form that outlives the plan.
 class Obstacles {
  public:

@@ -6,6 +6,7 @@
 #include "core/precompile.hpp"
 #include "cuda/backend.hpp"
 #include "engine/describe.hpp"
+#include "engine/ordering.hpp"
 #include "engine/plan.hpp"
 #include "strida/settings.hpp"
 
@@ -61,6 +62,19 @@ void mark_in_flight(Plan& plan, Storage* written, bool in_flight) {
   if (written != nullptr) written->busy = in_flight;
 }
 
+// Donors are among the written, since the kernel overwrites what other streams may still be reading.
+void for_streams(Plan& plan, Device device, Storage* written, void (Work::*step)() const) {
+  if (!needs_ordering(device)) return;
+  thread_local std::vector<Storage*> stored;
+  stored.clear();
+  if (written != nullptr) stored.push_back(written);
+  for (const Result& result : plan.results) {
+    stored.push_back(&*result.storage);
+    if (result.donor != nullptr) stored.push_back(result.donor);
+  }
+  (Work{.backend = *plan.backend, .device = device, .read = plan.leaves, .written = stored}.*step)();
+}
+
 void install_results(Plan& plan) noexcept {
   for (Storage* storage : plan.nodes) {
     Node& node = *storage->node;
@@ -82,9 +96,11 @@ void execute(Lock& lock, Plan& plan, Storage* written, FunctionRef<void()> commi
   complete_program(plan);
   const Device device = (written != nullptr ? written : plan.nodes.back())->device;
   record_kernel(plan.program, device);
+  for_streams(plan, device, written, &Work::order);
 
   const bool precompiles = precompile_enabled() && device.is_cpu() && !graph().rehearsing;
   if (!precompiles && plan.backend->run_if_quick(plan.program)) {
+    for_streams(plan, device, written, &Work::note);
     install_results(plan);
     commit();
     return;
@@ -98,6 +114,7 @@ void execute(Lock& lock, Plan& plan, Storage* written, FunctionRef<void()> commi
       [&](bool succeeded) {
         mark_in_flight(plan, written, false);
         if (!succeeded) return;
+        for_streams(plan, device, written, &Work::note);
         install_results(plan);
         commit();
       });

@@ -39,8 +39,12 @@ struct Graph {
   /// The pending Reduce nodes, oldest first.
   std::vector<Storage*> reductions;
   std::vector<Storage*> borrowed;
-  /// The back ends of the GPUs that have been used.
-  std::vector<Backend*> gpus;
+  /// The indices of the GPUs that have been used.
+  std::vector<int> gpus;
+  /// Until work may depend on another stream's, nothing needs to be ordered or noted.
+  bool has_several_streams = false;
+  /// The queue that was last given work.
+  cuda::Queue* latest_queue = nullptr;
 
   /// Foreign deleters, which may do anything, wait here for the lock to be released.
   std::vector<std::unique_ptr<std::function<void()>>> due_releases;

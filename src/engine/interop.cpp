@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/ordering.hpp"
 #include "engine/settle.hpp"
 #include "engine/tracing.hpp"
 #include "engine/view.hpp"
@@ -55,6 +56,21 @@ bool has_distinct_elements(const Shape& shape, const Strides& strides) {
   return true;
 }
 
+// What the holder of an export does with the memory, on the stream that was current when it began.
+engine::Work holders_work(Backend& backend, Storage* const& storage, bool writable) {
+  const std::span<Storage* const> one(&storage, 1);
+  return {.backend = backend, .device = storage->device, .read = one, .written = one.first(writable ? 1 : 0)};
+}
+
+// Gives a pending array a buffer without computing it, if the view will replace all of it and nothing reads it.
+void discard_expression(const Array& array, Backend& backend) {
+  Storage& storage = storage_of(array);
+  if (!storage.is_pending() || storage.busy || storage.reader_count > 0) return;
+  if (static_cast<std::size_t>(array.nbytes()) != storage.bytes) return;
+  engine::install(storage, engine::Buffer(backend, storage.bytes).take());
+  engine::note_written(backend, storage);
+}
+
 }  // namespace
 
 Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
@@ -79,6 +95,7 @@ Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
   storage->data = static_cast<std::byte*>(data) + extent.lowest * item_bytes;
   Array array = engine::make_array(*storage, shape, strides, -extent.lowest, dtype, writable);
   storage->release_foreign = std::move(release);
+  engine::note_written(backend, *storage);
   return array;
 }
 
@@ -86,10 +103,17 @@ Export::Export(Array array, ExportOptions options) : array_(std::move(array)), w
   if (writable_ && !array_.is_writable()) fail<BufferError>("export: the array is read-only");
   if (auto* const tracer = tracing::tracer()) tracer->check_escape(array_);
   Storage& storage = storage_of(array_);
+  Backend& backend = engine::backend_for(array_.device());
+  stream_ = &backend;
   Lock lock;
+  if (writable_ && !options.readable) discard_expression(array_, backend);
   engine::evaluate(lock, storage);
   if (writable_) engine::settle_readers(lock, storage);
   while (storage.busy) lock.wait();
+  Storage* const held = &storage;
+  const engine::Work work = holders_work(backend, held, writable_);
+  work.order();
+  work.note();
   ++storage.exports;
   if (writable_) ++storage.writable_exports;
   data_ = engine::view_of(array_).data();
@@ -98,6 +122,7 @@ Export::Export(Array array, ExportOptions options) : array_(std::move(array)), w
 Export::Export(Export&& other) noexcept
     : array_(std::move(other.array_)),
       data_(other.data_),
+      stream_(other.stream_),
       writable_(other.writable_),
       active_(std::exchange(other.active_, false)) {}
 
@@ -105,6 +130,13 @@ Export::~Export() {
   if (!active_) return;
   Storage& storage = storage_of(array_);
   const Lock lock;
+  Storage* const held = &storage;
+  const engine::Work work = holders_work(*static_cast<Backend*>(stream_), held, writable_);
+  try {
+    work.order();
+    work.note();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more runs on that GPU
+  }
   --storage.exports;
   if (writable_) --storage.writable_exports;
   storage.borrowed_exports = std::min(storage.borrowed_exports, storage.writable_exports);

@@ -6,6 +6,8 @@
 #include "engine/describe.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/ordering.hpp"
+#include "engine/sync_warning.hpp"
 #include "engine/tracing.hpp"
 #include "engine/view.hpp"
 #include "strida/control.hpp"
@@ -23,38 +25,72 @@ Storage& holder_of(const Array& array) {
   return *storage;
 }
 
-// Gives `work` the first element of each input, while those are in memory and nothing writes or moves them.
-void with_inputs(std::span<const Array> inputs, bool quick, FunctionRef<void(std::span<const void* const>)> work) {
-  Lock lock;
-  const auto is_pending = [](const Array& input) { return holder_of(input).is_pending(); };
-  const auto is_busy = [](const Array& input) { return holder_of(input).busy; };
-  std::vector<Ref> holders;
+// A call of a back end. Its results are new and in memory, and it is quick if it may keep the graph's lock.
+struct Call {
+  std::string_view name;
+  Device device;
+  std::span<const Array> inputs;
+  std::span<const Array> results;
+  bool quick = false;
+};
+
+void bring_into_memory(Lock& lock, std::span<const Array> inputs, std::vector<Storage*>& holders) {
   for (;;) {
-    if (std::ranges::any_of(inputs, is_pending)) {
-      for (const Array& input : inputs) {
-        if (is_pending(input)) holders.emplace_back(holder_of(input));
+    holders.clear();
+    for (const Array& input : inputs) holders.push_back(&holder_of(input));
+    if (std::ranges::any_of(holders, &Storage::is_pending)) {
+      std::vector<Ref> pending;
+      for (Storage* holder : holders) {
+        if (holder->is_pending()) pending.emplace_back(*holder);
       }
-      evaluate(lock, holders);
-      holders.clear();
-    } else if (std::ranges::any_of(inputs, is_busy)) {
+      evaluate(lock, pending);
+    } else if (std::ranges::any_of(holders, &Storage::busy)) {
       lock.wait();
     } else {
-      break;
+      return;
     }
   }
-  thread_local std::vector<const void*> sources;
-  sources.clear();
-  for (const Array& input : inputs) {
-    const View& view = view_of(input);
-    sources.push_back(holder_of(input).data + view.layout.offset * static_cast<std::int64_t>(itemsize(view.dtype)));
-  }
-  if (quick) return work(sources);
-  for (const Array& input : inputs) ++holders.emplace_back(holder_of(input))->reading;
-  lock.run_unlocked([&] { work(sources); },
-                    [&](bool /*succeeded*/) {
-                      for (const Ref& holder : holders) --holder->reading;
-                    });
 }
+
+// Runs `body` while the inputs are in memory and nothing writes or moves them.
+void run(const Call& call, KernelBodyOfSeveral body) {
+  Backend& backend = backend_for(call.device);
+  thread_local std::vector<Storage*> holders;
+  thread_local std::vector<Storage*> written;
+  thread_local std::vector<const void*> sources;
+  thread_local std::vector<void*> destinations;
+  warning_of_waits(call.name, [&] {
+    Lock lock;
+    bring_into_memory(lock, call.inputs, holders);
+    sources.clear();
+    for (std::size_t i = 0; i < holders.size(); ++i) {
+      const View& view = view_of(call.inputs[i]);
+      sources.push_back(holders[i]->data + view.layout.offset * static_cast<std::int64_t>(itemsize(view.dtype)));
+    }
+    written.clear();
+    destinations.clear();
+    for (const Array& result : call.results) {
+      destinations.push_back(view_of(result).data());
+      if (result.device() == call.device) written.push_back(view_of(result).storage);
+    }
+    if (call.quick) return body(backend, sources, destinations);
+
+    std::vector<Ref> held;
+    held.reserve(holders.size());
+    for (Storage* holder : holders) held.emplace_back(*holder);
+    if (!call.device.is_cpu()) std::erase_if(holders, [](const Storage* holder) { return holder->device.is_cpu(); });
+    const Work work{.backend = backend, .device = call.device, .read = holders, .written = written};
+    work.order();
+    for (const Ref& holder : held) ++holder->reading;
+    lock.run_unlocked([&] { body(backend, sources, destinations); },
+                      [&](bool /*succeeded*/) {
+                        for (const Ref& holder : held) --holder->reading;
+                        work.note();
+                      });
+  });
+}
+
+std::size_t bytes_of(const Array& array) { return static_cast<std::size_t>(array.nbytes()); }
 
 bool is_dense(const Shape& shape, const Strides& strides) {
   return loops_over(shape, strides).access == loops_over(shape, strides_like(shape, strides)).access;
@@ -62,18 +98,23 @@ bool is_dense(const Shape& shape, const Strides& strides) {
 
 Array upload(const void* data, const Shape& shape, const Strides& strides, DType dtype, Device device) {
   Array result = allocate(shape, strides_like(shape, strides), dtype, device);
-  const View& view = view_of(result);
-  with_inputs({}, device.is_cpu() && view.size <= quick_cost,
-              [&](auto /*sources*/) { view.storage->backend->upload(view.data(), data, view.storage->bytes); });
+  run({.name = "a copy from the host",
+       .device = device,
+       .inputs = {},
+       .results = {&result, 1},
+       .quick = device.is_cpu() && result.size() <= quick_cost},
+      [&](Backend& backend, auto /*sources*/, auto results) { backend.upload(results[0], data, bytes_of(result)); });
   return result;
 }
 
 // `array` is dense, and `data` takes its bytes in the order they have.
 void download(const Array& array, void* data) {
-  const View& view = view_of(array);
-  with_inputs({&array, 1}, view.device.is_cpu() && view.size <= quick_cost, [&](auto sources) {
-    view.storage->backend->download(data, sources[0], static_cast<std::size_t>(array.nbytes()));
-  });
+  run({.name = "reading an array's values",
+       .device = array.device(),
+       .inputs = {&array, 1},
+       .results = {},
+       .quick = array.device().is_cpu() && array.size() <= quick_cost},
+      [&](Backend& backend, auto sources, auto /*results*/) { backend.download(data, sources[0], bytes_of(array)); });
 }
 
 // Strided host memory as an array. Kernels need aligned elements, so others are copied first, gaps and all.
@@ -89,7 +130,9 @@ Array as_host_array(const void* data, const Shape& shape, const Strides& strides
 
 }  // namespace
 
-Backend& backend_for(Device device) { return device.is_cpu() ? cpu::backend() : cuda::backend(device.index()); }
+Backend& backend_for(Device device) {
+  return device.is_cpu() ? cpu::backend() : static_cast<Backend&>(cuda::backend(device.index()));
+}
 
 Array from_host(const void* data, const Shape& shape, const Strides& strides, DType dtype, Device device) {
   if (element_count(shape) == 0) return allocate(shape, c_strides(shape), dtype, device);
@@ -107,19 +150,25 @@ void to_host(const Array& array, void* data) {
 Array transfer(const Array& array, Device device) {
   if (auto* const tracer = tracing::tracer()) return tracer->transfer(array, device);
   const Strides strides = strides_like(array.shape(), array.strides());
-  if (!array.device().is_cpu() && !device.is_cpu()) return transfer(transfer(array, Device::cpu()), device);
+  const bool is_between_gpus = !array.device().is_cpu() && !device.is_cpu();
+  if (is_between_gpus) {
+    const Lock lock;
+    graph().has_several_streams = true;
+  }
   Array result = allocate(array.shape(), strides, array.dtype(), device);
   if (array.size() == 0) return result;
 
   const Array dense = is_dense(array.shape(), array.strides()) ? array : cast(array, array.dtype(), strides);
-  const View& destination = view_of(result);
   if (device.is_cpu()) {
-    download(dense, destination.data());
-  } else {
-    with_inputs({&dense, 1}, false, [&](auto sources) {
-      destination.storage->backend->upload(destination.data(), sources[0], destination.storage->bytes);
-    });
+    download(dense, view_of(result).data());
+    return result;
   }
+  run({.name = "to_device", .device = device, .inputs = {&dense, 1}, .results = {&result, 1}},
+      [&](Backend& backend, auto sources, auto results) {
+        if (!is_between_gpus) return backend.upload(results[0], sources[0], bytes_of(result));
+        static_cast<cuda::Queue&>(backend).copy_from(results[0], cuda::default_queue(dense.device().index()),
+                                                     sources[0], bytes_of(result));
+      });
   return result;
 }
 
@@ -144,12 +193,12 @@ void run_kernel(std::string_view name, std::span<const Array> inputs, std::span<
   }
   eval(results);
   const View& first = view_of(results[0]);
-  with_inputs(inputs, first.device.is_cpu() && cost <= quick_cost, [&](std::span<const void* const> sources) {
-    thread_local std::vector<void*> destinations;
-    destinations.clear();
-    for (const Array& result : results) destinations.push_back(view_of(result).data());
-    body(*first.storage->backend, sources, destinations);
-  });
+  run({.name = name,
+       .device = first.device,
+       .inputs = inputs,
+       .results = results,
+       .quick = first.device.is_cpu() && cost <= quick_cost},
+      body);
   const Lock lock;
   record_kernel(name, first.size, first.device);
 }

@@ -1,5 +1,8 @@
 #include "engine/settle.hpp"
 
+#include <algorithm>
+
+#include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/plan.hpp"
 
@@ -20,13 +23,14 @@ void collect_dependents(Storage& storage, Dependents& dependents) {
 }
 
 void give_readers_a_copy(Lock& lock, Storage& storage) {
-  const Ref copy = make_storage(*storage.backend, storage.device, storage.bytes);
-  Buffer buffer(*storage.backend, storage.bytes);
+  Backend& backend = backend_for(storage.device);
+  const Ref copy = make_storage(backend, storage.device, storage.bytes);
+  Buffer buffer(backend, storage.bytes);
   const std::size_t alignment = storage.bytes | reinterpret_cast<std::uintptr_t>(storage.data);
   const DType unit = alignment % itemsize(uint32) == 0 ? uint32 : uint8;
   const Loops loops = loops_over(storage.bytes / itemsize(unit), 1);
 
-  Plan& plan = Plan::begin(*storage.backend, loops.shape, PlanMode::Whole, ++graph().evaluations);
+  Plan& plan = Plan::begin(backend, loops.shape, PlanMode::Whole, ++graph().evaluations);
   const AccessId access = plan.intern(loops.access);
   plan.stores.push_back({.base = buffer.data(), .access = access, .value = lower(plan, storage, unit, access)});
   execute(lock, plan, &*copy, [&] {
@@ -59,6 +63,17 @@ void settle_readers(Lock& lock, Storage& storage) {
     } else {
       evaluate(lock, dependents.storages);
     }
+  }
+}
+
+void settle_borrowed_aliases(Lock& lock, const Storage& target) {
+  while (target.is_shared()) {
+    const auto alias = std::ranges::find_if(graph().borrowed, [&](const Storage* other) {
+      return other != &target && other->reader_count > 0 && !other->is_pending() && buffers_meet(*other, target);
+    });
+    if (alias == graph().borrowed.end()) return;
+    const Ref hold(**alias);
+    settle_readers(lock, *hold);
   }
 }
 

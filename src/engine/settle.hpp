@@ -20,4 +20,16 @@ Dependents find_dependents(Storage& storage);
 /// evaluated, or given a private copy if that moves fewer bytes.
 void settle_readers(Lock& lock, Storage& storage);
 
+/// Shared memory may also be known under another storage, whose pending readers a write would disturb.
+void settle_borrowed_aliases(Lock& lock, const Storage& target);
+
+inline bool buffers_meet(const Storage& a, const Storage& b) {
+  return a.device == b.device && a.data < b.data + b.bytes && b.data < a.data + a.bytes;
+}
+
+/// Whether it is in memory, and no pending array or running kernel uses it.
+inline bool is_free(const Storage& storage) {
+  return !storage.is_pending() && !storage.busy && storage.reading == 0 && storage.reader_count == 0;
+}
+
 }  // namespace strida::engine

@@ -4,6 +4,7 @@
 
 #include "engine/free_list.hpp"
 #include "engine/graph.hpp"
+#include "engine/ordering.hpp"
 
 namespace strida::engine {
 namespace {
@@ -79,9 +80,8 @@ Buffer::~Buffer() {
 
 Ref make_storage(Backend& backend, Device device, std::size_t bytes) {
   if (!device.is_cpu()) {
-    Graph& state = graph();
-    if (!state.rehearsing && std::ranges::find(state.gpus, &backend) == state.gpus.end())
-      state.gpus.push_back(&backend);
+    std::vector<int>& gpus = graph().gpus;
+    if (std::ranges::find(gpus, device.index()) == gpus.end()) gpus.push_back(device.index());
   }
   Storage& storage = *storages.make();
   storage.serial = ++graph().storages_made;
@@ -95,7 +95,10 @@ void destroy(Storage& storage) noexcept {
   if (storage.is_pending()) drop_node(storage);
   StorageList::remove(storage);
   if (storage.release_foreign) graph().due_releases.push_back(std::move(storage.release_foreign));
-  if (!storage.foreign && storage.data != nullptr) free_memory(*storage.backend, storage.data, storage.bytes);
+  if (storage.data != nullptr) {
+    Backend& backend = storage.device.is_cpu() ? *storage.backend : order_release(storage);
+    if (!storage.foreign) free_memory(backend, storage.data, storage.bytes);
+  }
   storages.recycle(&storage);
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "cuda/queue.hpp"
 #include "program/backend.hpp"
 #include "strida/device.hpp"
 #include "strida/scalar.hpp"
@@ -111,6 +112,14 @@ struct Marks {
   bool from_reduction = false;
 };
 
+/// The work on a GPU that a later use of a buffer must come after. See ordering.hpp.
+struct Uses {
+  /// With no queue: all its uses so far are in the default stream's first stretch.
+  cuda::Stretch write;
+  /// The latest on each queue since that write.
+  std::vector<cuda::Stretch> reads;
+};
+
 struct Storage {
   /// Views, reading edges and Refs.
   int refs = 0;
@@ -126,8 +135,10 @@ struct Storage {
   /// Null while pending, and for zero bytes.
   std::byte* data = nullptr;
   std::size_t bytes = 0;
+  /// The one that was current when the storage was made, and that computes it. It never changes.
   Backend* backend = nullptr;
   Device device;
+  Uses uses;
 
   Edge* readers = nullptr;
   int reader_count = 0;

@@ -1,6 +1,5 @@
 // Writes to existing arrays. A write runs at its call, fused with its right-hand side, and no pending array sees it.
 #include <algorithm>
-#include <vector>
 
 #include "engine/bounds.hpp"
 #include "engine/describe.hpp"
@@ -10,7 +9,6 @@
 #include "engine/settle.hpp"
 #include "engine/tracing.hpp"
 #include "engine/view.hpp"
-#include "strida/control.hpp"
 
 namespace strida::engine {
 namespace {
@@ -20,50 +18,13 @@ bool same_elements(const View& a, const View& b) {
          a.layout.strides == b.layout.strides;
 }
 
-bool buffers_meet(const Storage& a, const Storage& b) {
-  return a.device == b.device && a.data < b.data + b.bytes && b.data < a.data + a.bytes;
-}
-
-/// Whether it is in memory, and no pending array or running kernel uses it.
-bool is_free(const Storage& storage) {
-  return !storage.is_pending() && !storage.busy && storage.reading == 0 && storage.reader_count == 0;
-}
-
-// Shared memory may also be known under another storage, whose pending readers a write would disturb.
-void settle_borrowed_aliases(Lock& lock, const Storage& target) {
-  while (target.is_shared()) {
-    const auto alias = std::ranges::find_if(graph().borrowed, [&](const Storage* other) {
-      return other != &target && other->reader_count > 0 && !other->is_pending() && buffers_meet(*other, target);
-    });
-    if (alias == graph().borrowed.end()) return;
-    const Ref hold(**alias);
-    settle_readers(lock, *hold);
-  }
-}
-
-// Returns once the target is free and no kernel is writing an input. Each step may let other threads run.
-void make_free(Lock& lock, Storage& target, std::span<const Array> inputs) {
-  const auto is_ready = [](const Array& input) { return is_in_memory(view_of(input)); };
-  while (true) {
-    settle_borrowed_aliases(lock, target);
-    if (target.is_pending()) {
-      evaluate(lock, target);
-    } else if (!is_free(target)) {
-      settle_readers(lock, target);
-    } else if (!std::ranges::all_of(inputs, is_ready)) {
-      lock.wait();
-    } else {
-      return;
-    }
-  }
-}
-
 class Write {
  public:
   Write(Lock& lock, const View& destination, const Operand& source)
       : lock_(lock),
         destination_(destination),
         target_(*destination.storage),
+        backend_(backend_for(destination.device)),
         source_(source),
         source_view_(source.is_array() ? &view_of(source.array()) : nullptr) {}
 
@@ -84,12 +45,13 @@ class Write {
   Lock& lock_;
   const View& destination_;
   Storage& target_;
+  Backend& backend_;
   const Operand& source_;
   const View* source_view_;
 };
 
 bool Write::run_immediately() {
-  if (!is_free(target_) || !destination_.c_contiguous || destination_.size > target_.backend->immediate_limit())
+  if (!is_free(target_) || !destination_.c_contiguous || destination_.size > backend_.immediate_limit())
     return false;
   SingleOperation copy{.opcode = Opcode::Cast,
                        .operand = destination_.dtype,
@@ -104,7 +66,7 @@ bool Write::run_immediately() {
     copy.args[0] = source_view_->data();
     copy.repeated = source_view_->size == 1 ? 1 : 0;
   }
-  target_.backend->run_single(copy);
+  backend_.run_single(copy);
   record_kernel("copy", copy.count, target_.device);
   return true;
 }
@@ -157,7 +119,7 @@ Write::Outcome Write::attempt(const Loops& loops, bool replaces_all, Obstacles& 
   if (source_view_ != nullptr && source_view_->storage == &target_ && target_.is_pending()) {
     return Outcome::EvaluateSource;
   }
-  Plan& plan = Plan::begin(*target_.backend, loops.shape, PlanMode::Whole, ++graph().evaluations);
+  Plan& plan = Plan::begin(backend_, loops.shape, PlanMode::Whole, ++graph().evaluations);
   const PlanScope scope(plan);
   const AccessId access = plan.intern(loops.access);
   const ValueId value = lower_source(plan);
@@ -179,8 +141,8 @@ Write::Outcome Write::attempt(const Loops& loops, bool replaces_all, Obstacles& 
   if (!in_place && !replaces_all) return old_elements_needed ? Outcome::SettleReaders : Outcome::EvaluateSource;
 
   // When every element is replaced, a new buffer leaves the old one to its readers at no cost.
-  Buffer buffer = in_place ? Buffer() : Buffer(*target_.backend, target_.bytes);
-  const Ref former = in_place ? Ref() : make_storage(*target_.backend, target_.device, target_.bytes);
+  Buffer buffer = in_place ? Buffer() : Buffer(backend_, target_.bytes);
+  const Ref former = in_place ? Ref() : make_storage(backend_, target_.device, target_.bytes);
   plan.stores.push_back({.base = in_place ? target_.data : buffer.data(), .access = access, .value = value});
   execute(lock_, plan, &target_, [&] {
     if (!in_place) adopt(buffer, *former);
@@ -195,6 +157,7 @@ void Write::adopt(Buffer& buffer, Storage& former) {
     return;
   }
   former.data = std::exchange(target_.data, buffer.take());
+  former.uses.write = target_.uses.write;
   move_readers(target_, former);
 }
 
@@ -275,38 +238,6 @@ void write_element(const Array& base, std::int64_t offset, const Scalar& value) 
     }
   }
   write(view(base, {{}, {}, offset}), value);
-}
-
-void run_kernel_in_place(std::string_view name, std::span<const Array> inputs, const Array& destination,
-                         std::int64_t cost, KernelBody body) {
-  if (tracing::tracer() != nullptr) {
-    std::vector<Operand> operands = {destination};
-    operands.insert(operands.end(), inputs.begin(), inputs.end());
-    tracing::Step step(name, operands);
-    step.check_write();
-    run_kernel_in_place(name, inputs, destination, cost, body);
-    return step.record_write({}, nullptr);
-  }
-  const View& written = view_of(destination);
-  Storage& target = *written.storage;
-  const auto work = [&] {
-    thread_local std::vector<const void*> sources;
-    sources.clear();
-    for (const Array& input : inputs) sources.push_back(view_of(input).data());
-    body(*target.backend, sources, written.data());
-  };
-  const auto mark_in_flight = [&](bool in_flight) {
-    target.busy = in_flight;
-    for (const Array& input : inputs) view_of(input).storage->reading += in_flight ? 1 : -1;
-  };
-
-  eval(inputs);
-  Lock lock;
-  retry_after_reclaiming(lock, [&] { make_free(lock, target, inputs); });
-  record_kernel(name, cost, written.device);
-  if (written.device.is_cpu() && cost <= quick_cost) return work();
-  mark_in_flight(true);
-  lock.run_unlocked(work, [&](bool /*succeeded*/) { mark_in_flight(false); });
 }
 
 }  // namespace strida::engine

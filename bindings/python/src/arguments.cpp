@@ -85,7 +85,7 @@ std::optional<Array> from_plain_numbers(nb::handle sequence, const AsarrayOption
 }
 
 Array from_foreign_array(const Call& call, nb::handle object, AsarrayOptions options) {
-  const Array shared = import_dlpack(call, object);
+  const Array shared = nb::hasattr(object, "__dlpack__") ? import_dlpack(call, object) : import_cuda_array(call, object);
   options.copy = options.copy.value_or(true);
   if (*options.copy && !options.device && shared.device().is_cpu()) options.device = default_device();
   return asarray(shared, options);

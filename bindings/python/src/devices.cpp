@@ -1,9 +1,8 @@
-// The type `strida.Device`, and what `strida.cuda` is made from.
+// The type `strida.Device`.
 #include <nanobind/stl/string.h>
 
 #include "define.hpp"
 #include "parts.hpp"
-#include "strida/cuda.hpp"
 
 namespace strida::python {
 namespace {
@@ -34,21 +33,6 @@ void bind_devices(nb::module_& module) {
       .def(
           "__reduce__", [](Device self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(to_string(self))); },
           nb::sig("def __reduce__(self) -> tuple[Any, ...]"));
-
-  module.def("_cuda_is_available", [] { return cuda::is_available(); });
-  module.def("_cuda_unavailable_reason", cuda::unavailable_reason);
-  module.def("_cuda_device_count", [] { return cuda::device_count(); });
-  module.def("_cuda_tf32_enabled", cuda::tf32_enabled);
-  define(module, "_cuda_set_tf32_enabled", "", cuda::set_tf32_enabled, "enabled"_a);
-  define(module, "_cuda_device_name", "", cuda::device_name, "device"_a);
-  module.def(
-      "_cuda_add_library_dirs",
-      [](const nb::list& folders) {
-        std::vector<std::string> paths;
-        for (const nb::handle folder : folders) paths.push_back(to_path({"add_library_dirs"}, folder).bytes);
-        cuda::add_library_dirs(paths);
-      },
-      nb::sig("def _cuda_add_library_dirs(folders: list[str], /) -> None"));
 }
 
 }  // namespace strida::python

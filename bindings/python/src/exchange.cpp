@@ -1,6 +1,7 @@
 // The buffer protocol, `__array__`, DLPack and borrowing.
 #include "exchange.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <type_traits>
@@ -142,6 +143,10 @@ nb::object export_dlpack(const Array& x, std::optional<std::int64_t> stream, con
     fail<ValueError>(name, "stream " + std::to_string(*stream) + " is not valid on " + to_string(device));
   }
   const Array shared = placed(name, x, device, copy);
+  // An export on the receiver's own stream also makes the memory's next user wait for what the receiver queues.
+  const bool is_for_default_stream = !device.is_cpu() && stream != no_stream && stream <= default_stream;
+  std::optional<cuda::StreamScope> receivers;
+  if (is_for_default_stream) receivers.emplace(cuda::default_stream(device));
   nb::object capsule;
   if (max_version && pair_of(name, "max_version", *max_version)[0] >= dlpack::version.major) {
     auto* tensor = to_dlpack(shared);
@@ -150,16 +155,29 @@ nb::object export_dlpack(const Array& x, std::optional<std::int64_t> stream, con
   } else {
     capsule = to_capsule(to_legacy_dlpack(shared));
   }
-  if (stream > default_stream) cuda::order_stream_after(device, static_cast<std::uintptr_t>(*stream));
+  if (stream > default_stream) cuda::current_stream(device).order_before(static_cast<std::uintptr_t>(*stream));
   return capsule;
 }
 
-nb::object request_capsule(const Call& call, nb::handle producer) {
+Device device_of_producer(const Call& call, nb::handle producer) {
   if (!nb::hasattr(producer, "__dlpack__")) reject(call.name, "an object with a __dlpack__ method", producer);
+  return from_device_pair(call.name, to_dims(call, producer.attr("__dlpack_device__")()));
+}
+
+// The protocols' number for the calling thread's stream.
+std::uintptr_t current_stream_number(Device device) {
+  return std::max<std::uintptr_t>(cuda::current_stream(device).handle(), default_stream);
+}
+
+// `wanted` is a device that the producer is asked to copy to, for memory that Strida cannot read.
+nb::object request_capsule(const Call& call, nb::handle producer, std::optional<Device> wanted) {
   nb::dict keywords;
-  if (!from_device_pair(call.name, to_dims(call, producer.attr("__dlpack_device__")())).is_cpu()) {
-    keywords["stream"] = default_stream;
+  if (wanted) {
+    const dlpack::DeviceId id = dlpack::to_device_id(*wanted);
+    keywords["dl_device"] = nb::make_tuple(static_cast<std::int32_t>(id.type), id.index);
   }
+  const Device device = wanted ? *wanted : device_of_producer(call, producer);
+  if (!device.is_cpu()) keywords["stream"] = current_stream_number(device);
   const nb::object method = producer.attr("__dlpack__");
   try {
     return method("max_version"_a = nb::make_tuple(dlpack::version.major, dlpack::version.minor), **keywords);
@@ -168,6 +186,25 @@ nb::object request_capsule(const Call& call, nb::handle producer) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
   return method(**keywords);
+}
+
+Array import_capsule(const Call& call, nb::handle capsule) {
+  if (auto array = from_capsule<dlpack::ManagedTensorVersioned>(capsule.ptr())) return *std::move(array);
+  if (auto array = from_capsule<dlpack::ManagedTensor>(capsule.ptr())) return *std::move(array);
+  fail<BufferError>(call.name, "expected a DLPack capsule that has not been used, but got " + describe(capsule));
+}
+
+Array from_dlpack_to(nb::handle x, std::optional<Device> device, std::optional<bool> copy) {
+  const Call call{"from_dlpack"};
+  if (device && copy != false && !is_array(x) && !PyCapsule_CheckExact(x.ptr())) {
+    try {
+      device_of_producer(call, x);
+    } catch (const BufferError&) {
+      return import_capsule(call, request_capsule(call, x, device));
+    }
+  }
+  const Array shared = is_array(x) ? unbox(x) : import_dlpack(call, x);
+  return placed(call.name, shared, device.value_or(shared.device()), copy);
 }
 
 void define_dlpack(nb::module_& module) {
@@ -188,10 +225,7 @@ void define_dlpack(nb::module_& module) {
       "An array that shares the memory of another library's array.\n\n"
       "The owner may change that memory at any time, so operations that read it are not deferred. `borrow` lifts "
       "that for a while, and `asarray` copies.",
-      [](nb::handle x, std::optional<Device> device, std::optional<bool> copy) {
-        const Array shared = is_array(x) ? unbox(x) : import_dlpack({"from_dlpack"}, x);
-        return placed("from_dlpack", shared, device.value_or(shared.device()), copy);
-      },
+      from_dlpack_to,
       "x"_a, nb::kw_only(), "device"_a = nb::none(), "copy"_a = nb::none());
 }
 
@@ -220,10 +254,8 @@ class BorrowScope {
 }  // namespace
 
 Array import_dlpack(const Call& call, nb::handle object) {
-  const nb::object capsule = PyCapsule_CheckExact(object.ptr()) ? nb::borrow(object) : request_capsule(call, object);
-  if (auto array = from_capsule<dlpack::ManagedTensorVersioned>(capsule.ptr())) return *std::move(array);
-  if (auto array = from_capsule<dlpack::ManagedTensor>(capsule.ptr())) return *std::move(array);
-  fail<BufferError>(call.name, "expected a DLPack capsule that has not been used, but got " + describe(capsule));
+  if (PyCapsule_CheckExact(object.ptr())) return import_capsule(call, object);
+  return import_capsule(call, request_capsule(call, object, std::nullopt));
 }
 
 void add_buffer_slots(Slots& slots) {
@@ -235,6 +267,7 @@ void bind_exchange(nb::module_& module) {
                 "dtype"_a = nb::none(), "copy"_a = nb::none(),
                 nb::sig("def __array__(self, dtype: Any = None, copy: bool | None = None) -> numpy.ndarray[Any, Any]"));
   define_dlpack(module);
+  bind_cuda_array_interface();
   nb::class_<BorrowScope>(module, "_Borrow", "The promise behind `strida.borrow`.")
       .def(
           "__init__",

@@ -19,6 +19,7 @@ NB_MODULE(_core, module) {
   module.attr("_version") = STRIDA_VERSION;
   bind_devices(module);
   bind_array(module);
+  bind_cuda_runtime(module);
   bind_exchange(module);
   bind_creation(module);
   bind_files(module);

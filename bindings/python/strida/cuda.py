@@ -2,10 +2,42 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from strida import _core
+from strida._streams import Event, Stream, current_stream, default_stream, elapsed_ms, set_current_stream
 
-__all__ = ["device_count", "device_name", "is_available", "set_tf32_enabled", "tf32_enabled", "unavailable_reason"]
+__all__ = [
+    "Event",
+    "Properties",
+    "Stream",
+    "cublas_version",
+    "cudnn_version",
+    "current_device",
+    "current_stream",
+    "cusolver_version",
+    "default_stream",
+    "device_attribute",
+    "device_count",
+    "device_name",
+    "device_scope",
+    "driver_version",
+    "elapsed_ms",
+    "free_bytes",
+    "is_available",
+    "memory_pool",
+    "nvrtc_version",
+    "properties",
+    "set_current_device",
+    "set_current_stream",
+    "set_sync_warnings_enabled",
+    "set_tf32_enabled",
+    "sync_warnings_enabled",
+    "tf32_enabled",
+    "unavailable_reason",
+]
 __dir__ = __all__.copy
 
 
@@ -24,9 +56,99 @@ def device_count() -> int:
     return _core._cuda_device_count()
 
 
-def device_name(device: _core.Device | str = "cuda") -> str:
+def current_device() -> _core.Device:
+    """The GPU that "cuda" names on this thread, and that the functions here take when they are given none."""
+    return _core._cuda_current_device()
+
+
+def set_current_device(device: _core.Device | str | None) -> _core.Device | None:
+    """Makes a GPU, or the CPU, the default device of this thread alone, and returns what was set. None undoes it."""
+    return _core._cuda_set_current_device(device)
+
+
+@contextmanager
+def device_scope(device: _core.Device | str) -> Iterator[_core.Device]:
+    """Makes a device current on this thread for a `with` block. New arrays go there."""
+    chosen = _core.Device(device)
+    previous = set_current_device(chosen)
+    try:
+        yield chosen
+    finally:
+        set_current_device(previous)
+
+
+class Properties(NamedTuple):
+    """What a GPU is. `max_shared_bytes` is the most shared memory that one block can ask for."""
+
+    name: str
+    architecture: str
+    capability: tuple[int, int]
+    memory_bytes: int
+    l2_cache_bytes: int
+    multiprocessors: int
+    warp_size: int
+    max_threads_per_block: int
+    max_shared_bytes: int
+
+
+def properties(device: _core.Device | str | None = None) -> Properties:
+    """The GPU's name, architecture and sizes."""
+    return Properties(**_core._cuda_properties(device))
+
+
+def device_name(device: _core.Device | str | None = None) -> str:
     """The GPU's product name."""
-    return _core._cuda_device_name(device)
+    return properties(device).name
+
+
+def device_attribute(attribute: int, device: _core.Device | str | None = None) -> int:
+    """Any other property, by its number in CUDA's `CUdevice_attribute`."""
+    return _core._cuda_device_attribute(attribute, device)
+
+
+def free_bytes(device: _core.Device | str | None = None) -> int:
+    """The bytes of the GPU's memory that no process has taken."""
+    return _core._cuda_free_bytes(device)
+
+
+def memory_pool(device: _core.Device | str | None = None) -> _core.MemoryPool:
+    """The GPU's allocator."""
+    return _core._cuda_memory_pool(device)
+
+
+def driver_version() -> tuple[int, int]:
+    """The newest CUDA that the driver can run."""
+    return _core._cuda_driver_version()
+
+
+def nvrtc_version() -> tuple[int, int]:
+    """The major and minor version of NVRTC, which this loads."""
+    return _core._cuda_nvrtc_version()
+
+
+def cublas_version() -> tuple[int, int]:
+    """The major and minor version of cuBLAS, which this loads."""
+    return _core._cuda_cublas_version()
+
+
+def cusolver_version() -> tuple[int, int]:
+    """The major and minor version of cuSOLVER, which this loads."""
+    return _core._cuda_cusolver_version()
+
+
+def cudnn_version() -> tuple[int, int]:
+    """The major and minor version of cuDNN, which this loads."""
+    return _core._cuda_cudnn_version()
+
+
+def sync_warnings_enabled() -> bool:
+    """Whether each wait for a GPU, other than in a `synchronize` call, gives a `strida.exceptions.SyncWarning`."""
+    return _core._cuda_sync_warnings_enabled()
+
+
+def set_sync_warnings_enabled(enabled: bool) -> None:
+    """Switches those warnings on or off. They are off at first, unless `STRIDA_WARN_SYNC=1`."""
+    _core._cuda_set_sync_warnings_enabled(enabled)
 
 
 def tf32_enabled() -> bool:

@@ -24,6 +24,7 @@ __all__ = [
     "OutOfMemoryError",
     "OverflowError",
     "RankWarning",
+    "SyncWarning",
     "TypeError",
     "ValueError",
     "VisibleDeprecationWarning",
@@ -78,6 +79,10 @@ class OutOfMemoryError(Error, MemoryError):
 
 class BufferError(Error, builtins.BufferError):
     """Memory cannot be shared with another library in the way that was asked."""
+
+
+class SyncWarning(UserWarning):
+    """The host waited for a GPU. It is given only after `strida.cuda.set_sync_warnings_enabled(True)`."""
 
 
 class FileError(Error, OSError):

@@ -20,8 +20,8 @@ TEST(Allocator, BlocksAreAlignedAndLittleLargerThanAsked) {
     EXPECT_EQ(reinterpret_cast<std::uintptr_t>(data) % 64, 0U);
     std::fill_n(data, bytes, 1);
     memory.release(data, bytes);
-    EXPECT_GE(memory.cached_bytes(), bytes);
-    EXPECT_LE(memory.cached_bytes(), bytes + std::max<std::size_t>(bytes / 4, 63));
+    EXPECT_GE(memory.use().cached_bytes, bytes);
+    EXPECT_LE(memory.use().cached_bytes, bytes + std::max<std::size_t>(bytes / 4, 63));
     memory.trim(0);
   }
 }
@@ -40,17 +40,17 @@ TEST(Allocator, ReusesAReleasedBlock) {
 TEST(Allocator, GivesUpTheOldestBlocksAtItsCap) {
   Allocator memory(10 * mebibyte);
   for (const std::size_t size : {4, 3, 5, 12}) memory.release(memory.allocate(size * mebibyte), size * mebibyte);
-  EXPECT_EQ(memory.cached_bytes(), 8 * mebibyte);
+  EXPECT_EQ(memory.use().cached_bytes, 8 * mebibyte);
 }
 
 TEST(Allocator, WorksAfterRunningOutOfMemory) {
   Allocator memory(mebibyte);
   memory.release(memory.allocate(100), 100);
   EXPECT_THROW(memory.allocate(std::size_t{1} << 58U), OutOfMemoryError);
-  EXPECT_EQ(memory.cached_bytes(), 0U);
+  EXPECT_EQ(memory.use().cached_bytes, 0U);
   EXPECT_THROW(memory.allocate(std::numeric_limits<std::size_t>::max()), OutOfMemoryError);
   memory.release(memory.allocate(100), 100);
-  EXPECT_EQ(memory.cached_bytes(), 128U);
+  EXPECT_EQ(memory.use().cached_bytes, 128U);
 }
 
 }  // namespace

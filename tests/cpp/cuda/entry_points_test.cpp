@@ -51,6 +51,7 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   using namespace constants;
   static_assert(out_of_memory == CUDA_ERROR_OUT_OF_MEMORY);
   static_assert(not_initialized == CUDA_ERROR_NOT_INITIALIZED);
+  static_assert(invalid_value == CUDA_ERROR_INVALID_VALUE);
   static_assert(no_device == CUDA_ERROR_NO_DEVICE);
   static_assert(attribute_multiprocessors == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   static_assert(attribute_capability_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
@@ -59,6 +60,15 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(function_dynamic_shared_bytes == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   static_assert(pool_release_threshold == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
   static_assert(event_without_timing == CU_EVENT_DISABLE_TIMING);
+  static_assert(not_ready == CUDA_ERROR_NOT_READY && stream_non_blocking == CU_STREAM_NON_BLOCKING);
+  static_assert(attribute_max_threads == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  static_assert(attribute_warp_size == CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+  static_assert(attribute_l2_bytes == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  static_assert(pool_reserved_bytes == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+  static_assert(pointer_memory_type == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && memory_on_host == CU_MEMORYTYPE_HOST);
+  static_assert(pointer_device == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+  static_assert(version_major == MAJOR_VERSION && version_minor == MINOR_VERSION);
+  EXPECT_EQ(per_thread_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   static_assert(blas_allocation_failed == CUBLAS_STATUS_ALLOC_FAILED);
   static_assert(blas_as_is == CUBLAS_OP_N && blas_transpose == CUBLAS_OP_T);
   static_assert(blas_default_algorithm == CUBLAS_GEMM_DEFAULT);

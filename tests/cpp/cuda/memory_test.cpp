@@ -97,6 +97,7 @@ DriverApi fake_driver() {
     const std::scoped_lock lock(gpu->mutex);
     return gpu->run_until(SIZE_MAX);
   };
+  api.wait_for_context = [] { return 0; };
   return api;
 }
 
@@ -113,36 +114,49 @@ class GpuMemory : public testing::Test {
 };
 
 TEST_F(GpuMemory, ASteadyLoopMakesNoDriverCall) {
-  MemoryPool pool(context, capacity);
+  DeviceMemory pool(context, capacity);
+  auto& arena = pool.add_arena(nullptr);
   for (std::size_t round = 0; round < 50; ++round) {
-    void* first = pool.allocate(100 + round);
-    void* second = pool.allocate(100 + round);
+    void* first = pool.allocate(arena, 100 + round);
+    void* second = pool.allocate(arena, 100 + round);
     EXPECT_NE(first, second);
-    void* large = pool.allocate(megabyte - round);
+    void* large = pool.allocate(arena, megabyte - round);
     EXPECT_GE(fake.blocks.at(large).size(), megabyte - round);
-    pool.release(first, 100 + round);
-    pool.release(second, 100 + round);
-    pool.release(large, megabyte - round);
+    pool.release(arena, first, 100 + round);
+    pool.release(arena, second, 100 + round);
+    pool.release(arena, large, megabyte - round);
   }
   EXPECT_EQ(fake.allocator_calls, 3);
 }
 
+TEST_F(GpuMemory, ABlockIsNotHandedToAnotherStream) {
+  DeviceMemory pool(context, capacity);
+  auto& first = pool.add_arena(nullptr);
+  auto& second = pool.add_arena(&api);
+  void* block = pool.allocate(first, 1000);
+  pool.release(first, block, 1000);
+  EXPECT_NE(pool.allocate(second, 1000), block);
+  EXPECT_EQ(pool.allocate(first, 1000), block);
+}
+
 TEST_F(GpuMemory, TheFreeListsAreBounded) {
-  MemoryPool pool(context, capacity);
+  DeviceMemory pool(context, capacity);
+  auto& arena = pool.add_arena(nullptr);
   for (std::size_t bytes = 1; bytes < capacity / 4; bytes += (bytes / 7) + 1) {
-    pool.release(pool.allocate(bytes), bytes);
+    pool.release(arena, pool.allocate(arena, bytes), bytes);
     EXPECT_LE(fake.bytes_allocated, capacity / 16);
   }
 }
 
 TEST_F(GpuMemory, CachedMemoryIsGivenBackBeforeRunningOut) {
-  MemoryPool pool(context, capacity);
-  pool.release(pool.allocate(megabyte), megabyte);
-  void* everything = pool.allocate(capacity);
-  EXPECT_THROW(pool.allocate(1), OutOfMemoryError);
-  EXPECT_THROW(pool.allocate(SIZE_MAX), OutOfMemoryError);
-  pool.release(everything, capacity);
-  EXPECT_NE(pool.allocate(1), nullptr);
+  DeviceMemory pool(context, capacity);
+  auto& arena = pool.add_arena(nullptr);
+  pool.release(arena, pool.allocate(arena, megabyte), megabyte);
+  void* everything = pool.allocate(arena, capacity);
+  EXPECT_THROW(pool.allocate(arena, 1), OutOfMemoryError);
+  EXPECT_THROW(pool.allocate(arena, SIZE_MAX), OutOfMemoryError);
+  pool.release(arena, everything, capacity);
+  EXPECT_NE(pool.allocate(arena, 1), nullptr);
 }
 
 TEST_F(GpuMemory, PlainAllocationsStandInForAMissingPool) {
@@ -150,18 +164,20 @@ TEST_F(GpuMemory, PlainAllocationsStandInForAMissingPool) {
   api.allocate_from_pool = nullptr;
   api.allocate = allocate_block;
   api.free = free_block;
-  MemoryPool pool(context, capacity);
-  pool.release(pool.allocate(megabyte), megabyte);
-  pool.release(pool.allocate(capacity), capacity);
+  DeviceMemory pool(context, capacity);
+  auto& arena = pool.add_arena(nullptr);
+  pool.release(arena, pool.allocate(arena, megabyte), megabyte);
+  pool.release(arena, pool.allocate(arena, capacity), capacity);
   EXPECT_EQ(fake.bytes_allocated, 0U);
 }
 
 TEST_F(GpuMemory, AForkedChildGetsAnErrorAndFreesNothing) {
-  MemoryPool pool(context, capacity);
-  void* data = pool.allocate(capacity);
+  DeviceMemory pool(context, capacity);
+  auto& arena = pool.add_arena(nullptr);
+  void* data = pool.allocate(arena, capacity);
   const bool before = driver_lost_in_fork.exchange(true);
-  EXPECT_THROW(pool.allocate(1), DeviceError);
-  pool.release(data, capacity);
+  EXPECT_THROW(pool.allocate(arena, 1), DeviceError);
+  pool.release(arena, data, capacity);
   driver_lost_in_fork = before;
   EXPECT_EQ(fake.allocator_calls, 1);
 }
@@ -190,9 +206,9 @@ TEST_F(GpuMemory, CopiesOfEverySizeArriveThoughTheHostReusesItsMemory) {
     const auto original = counting(bytes, 1);
     auto host = original;
     std::vector<char> device(bytes);
-    transfers.upload(device.data(), host.data(), bytes);
+    transfers.upload(nullptr, device.data(), host.data(), bytes);
     std::ranges::fill(host, 0);
-    transfers.download(host.data(), device.data(), bytes);
+    transfers.download(nullptr, host.data(), device.data(), bytes);
     EXPECT_EQ(std::memcmp(host.data(), original.data(), bytes), 0) << bytes;
   }
 }
@@ -202,7 +218,7 @@ TEST_F(GpuMemory, ManyUploadsInFlightDoNotOverwriteEachOther) {
   constexpr std::size_t bytes = 100004;
   std::vector<std::vector<std::uint32_t>> device(100, counting(bytes, 0));
   for (std::uint32_t i = 0; i < device.size(); ++i)
-    transfers.upload(device[i].data(), counting(bytes, i).data(), bytes);
+    transfers.upload(nullptr, device[i].data(), counting(bytes, i).data(), bytes);
   fake.run_until(SIZE_MAX);
   for (std::uint32_t i = 0; i < device.size(); ++i) EXPECT_TRUE(device[i] == counting(bytes, i)) << i;
 }
