@@ -76,7 +76,8 @@ template <class T, bool Readable>
 class ScopedAccess {
  public:
   /// Evaluates the array. Before a write, it also computes the pending arrays that read it.
-  explicit ScopedAccess(const Array& array) : export_(checked(array), {.writable = !std::is_const_v<T>, .readable = Readable}) {}
+  explicit ScopedAccess(const Array& array)
+      : export_(checked(array), {.writable = !std::is_const_v<T>, .readable = Readable}) {}
 
   /// The view's first element, in the memory of its device.
   T* data() const noexcept { return static_cast<T*>(export_.data()); }
@@ -88,7 +89,10 @@ class ScopedAccess {
   static const Array& checked(const Array& array) {
     constexpr DType wanted = dtype_of<std::remove_const_t<T>>;
     if (array.dtype() == wanted) return array;
-    throw TypeError(std::string("access: the array holds ").append(to_string(array.dtype())).append(", not ").append(to_string(wanted)));
+    throw TypeError(std::string("access: the array holds ")
+                        .append(to_string(array.dtype()))
+                        .append(", not ")
+                        .append(to_string(wanted)));
   }
 
   Export export_;

@@ -24,7 +24,8 @@ class STRIDA_API Stream {
   static Stream wrap(std::uintptr_t handle, std::optional<Device> device = std::nullopt,
                      std::shared_ptr<void> owner = nullptr);
   template <class Opaque>
-  static Stream wrap(Opaque* handle, std::optional<Device> device = std::nullopt, std::shared_ptr<void> owner = nullptr) {
+  static Stream wrap(Opaque* handle, std::optional<Device> device = std::nullopt,
+                     std::shared_ptr<void> owner = nullptr) {
     return wrap(reinterpret_cast<std::uintptr_t>(handle), device, std::move(owner));
   }
 

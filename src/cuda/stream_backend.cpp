@@ -57,9 +57,10 @@ class StreamBackend final : public Queue, public Context {
 
   void copy_from(void* destination, const Queue& peer, const void* source, std::size_t bytes) override {
     const ContextScope scope(context_);
-    check(api_,
-          api_.copy_between_devices(destination, context_.handle, source, peer.primary_context().handle, bytes, stream()),
-          "copy between GPUs");
+    check(
+        api_,
+        api_.copy_between_devices(destination, context_.handle, source, peer.primary_context().handle, bytes, stream()),
+        "copy between GPUs");
   }
 
   void set_to_zero(void* data, std::size_t bytes) override {
@@ -110,7 +111,7 @@ class StreamBackend final : public Queue, public Context {
     const LaunchConfig config{.blocks = {shape.blocks, 1, 1},
                               .threads = {shape.threads, 1, 1},
                               .shared_bytes = shape.shared_bytes,
-.stream = stream(),
+                              .stream = stream(),
                               .attributes = &overlap,
                               .attribute_count = shape.overlaps && properties().capability_major >= 9 ? 1U : 0U};
     // A launch takes memory when its kernel needs more stack than any before it.

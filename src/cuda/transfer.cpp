@@ -76,7 +76,9 @@ class Transfers::Lane {
     Handle done = nullptr;
   };
 
-  void mark(const Buffer& buffer, Handle stream) { check(api_, api_.record_event(buffer.done, stream), "record an event"); }
+  void mark(const Buffer& buffer, Handle stream) {
+    check(api_, api_.record_event(buffer.done, stream), "record an event");
+  }
   void wait(const Buffer& buffer) { check(api_, api_.wait_for_event(buffer.done), "finish the GPU's work"); }
 
   const DriverApi& api_;

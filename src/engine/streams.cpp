@@ -68,9 +68,9 @@ struct StreamInternals {
 
   /// The live streams by GPU and handle, so that one `CUstream` has one queue. Guarded by the graph's lock.
   static auto& known() {
- static auto& streams = *new std::map<std::pair<int, std::uintptr_t>, std::weak_ptr<State>>;
- return streams;
-}
+    static auto& streams = *new std::map<std::pair<int, std::uintptr_t>, std::weak_ptr<State>>;
+    return streams;
+  }
 
   /// With no handle, a new stream.
   static Stream open(int gpu, std::optional<std::uintptr_t> handle, std::shared_ptr<void> owner = nullptr) {
@@ -84,7 +84,8 @@ struct StreamInternals {
     if (state == nullptr) {
       const bool is_default = handle == 0;
       graph().has_several_streams |= !is_default;
-      state = std::make_shared<State>(is_default ? first : acquire_queue(gpu, as_pointer(handle.value_or(0))), is_default);
+      state =
+          std::make_shared<State>(is_default ? first : acquire_queue(gpu, as_pointer(handle.value_or(0))), is_default);
       known()[{gpu, state->handle}] = state;
     }
     if (state->queue.is_foreign() && state->owner == nullptr) state->owner = std::move(owner);
@@ -154,14 +155,17 @@ Stream::State::~State() {
   }
 }
 
-Stream::Stream(std::optional<Device> device) : Stream(StreamInternals::open(gpu_index("Stream", device), std::nullopt)) {}
+Stream::Stream(std::optional<Device> device)
+    : Stream(StreamInternals::open(gpu_index("Stream", device), std::nullopt)) {}
 
 Stream Stream::wrap(std::uintptr_t handle, std::optional<Device> device, std::shared_ptr<void> owner) {
   if (handle == per_thread_handle) {
-    fail<ValueError>("Stream.wrap: cudaStreamPerThread names another stream on each thread, and deferred work may start "
-                     "on any. Make a stream with cudaStreamCreate");
+    fail<ValueError>(
+        "Stream.wrap: cudaStreamPerThread names another stream on each thread, and deferred work may start "
+        "on any. Make a stream with cudaStreamCreate");
   }
-  return StreamInternals::open(gpu_index("Stream.wrap", device), handle == legacy_handle ? 0 : handle, std::move(owner));
+  return StreamInternals::open(gpu_index("Stream.wrap", device), handle == legacy_handle ? 0 : handle,
+                               std::move(owner));
 }
 
 Device Stream::device() const noexcept { return state_->queue.device(); }

@@ -51,8 +51,7 @@ class Write {
 };
 
 bool Write::run_immediately() {
-  if (!is_free(target_) || !destination_.c_contiguous || destination_.size > backend_.immediate_limit())
-    return false;
+  if (!is_free(target_) || !destination_.c_contiguous || destination_.size > backend_.immediate_limit()) return false;
   SingleOperation copy{.opcode = Opcode::Cast,
                        .operand = destination_.dtype,
                        .result = destination_.dtype,

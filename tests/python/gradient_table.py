@@ -422,7 +422,7 @@ excuse("asks about shapes and types", "isscalar issubdtype iterable may_share_me
 excuse("asks about shapes and types", "promote_types result_type shares_memory")
 excuse("differentiates", "grad value_and_grad vjp")
 excuse("controls the library", "eval synchronize stats reset_stats geterr seterr get_printoptions printoptions")
-excuse("controls the library", "set_printoptions Array.setflags")
+excuse("controls the library", "set_printoptions Array.setflags memory_pool")
 for setting in (
     "cache_dir",
     "default_device",

@@ -74,9 +74,13 @@ Array import_cuda_array(const Call& call, nb::handle object) {
 }
 
 void bind_cuda_array_interface() {
-  const nb::object getter = nb::cpp_function([](Passed<Held> self) { return describe_memory(to_held({interface_name}, self.object).array()); });
-  nb::handle(reinterpret_cast<PyObject*>(array_type)).attr(interface_name) = nb::module_::import_("builtins").attr("property")(
-      getter, nb::none(), nb::none(), "Where a GPU array's elements are. Reading it shares them for good.");
+  const nb::object getter = nb::cpp_function(
+      [](Passed<Held> self) { return describe_memory(to_held({interface_name}, self.object).array()); },
+      nb::sig("def __cuda_array_interface__(self) -> dict[str, Any]"));
+  nb::handle(reinterpret_cast<PyObject*>(array_type)).attr(interface_name) =
+      nb::module_::import_("builtins")
+          .attr("property")(getter, nb::none(), nb::none(),
+                            "Where a GPU array's elements are. Reading it shares them for good.");
 }
 
 }  // namespace strida::python

@@ -112,7 +112,8 @@ void define_streams(nb::module_& module) {
 void define_memory_pool(nb::module_& module) {
   nb::class_<MemoryPool>(module, "MemoryPool", "One device's allocator, which keeps released memory for reuse.")
       .def_prop_ro("device", &MemoryPool::device, "Whose memory it is.")
-      .def("used_bytes", &MemoryPool::used_bytes, "What arrays and workspace occupy, with each block's size rounded up.")
+      .def("used_bytes", &MemoryPool::used_bytes,
+           "What arrays and workspace occupy, with each block's size rounded up.")
       .def("cached_bytes", &MemoryPool::cached_bytes, "What the pool has taken from the system and nothing uses.")
       .def("cached_blocks", &MemoryPool::cached_blocks, "How many released blocks are ready to be handed out again.")
       .def("peak_bytes", &MemoryPool::peak_bytes, "The highest that `used_bytes` has been.")
@@ -124,15 +125,18 @@ void define_memory_pool(nb::module_& module) {
           [](const MemoryPool& self, Passed<optional<std::int64_t>> bytes) {
             self.set_limit(Parameter<optional<std::int64_t>>::convert({"set_limit"}, bytes.object));
           },
-          "bytes"_a.none(), "Makes an allocation beyond so many used bytes an `OutOfMemoryError`. None lifts the limit.")
+          "bytes"_a.none(),
+          "Makes an allocation beyond so many used bytes an `OutOfMemoryError`. None lifts the limit.")
       .def("enabled", &MemoryPool::enabled, "Whether released memory is kept for reuse.")
       .def(
           "set_enabled",
-          [](const MemoryPool& self, Passed<bool> enabled) { self.set_enabled(to_truth({"set_enabled"}, enabled.object)); },
+          [](const MemoryPool& self, Passed<bool> enabled) {
+            self.set_enabled(to_truth({"set_enabled"}, enabled.object));
+          },
           "enabled"_a, "With False, each block goes back to the system when its array dies. That is slow.")
       .def("__repr__", [](const MemoryPool& self) {
-        return "<MemoryPool on " + to_string(self.device()) + ": " + std::to_string(self.used_bytes()) + " bytes used, " +
-               std::to_string(self.cached_bytes()) + " cached>";
+        return "<MemoryPool on " + to_string(self.device()) + ": " + std::to_string(self.used_bytes()) +
+               " bytes used, " + std::to_string(self.cached_bytes()) + " cached>";
       });
   define(module, "memory_pool", "The allocator of `device`, or of the default device.", strida::memory_pool,
          "device"_a = nb::none());

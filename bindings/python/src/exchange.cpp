@@ -220,13 +220,11 @@ void define_dlpack(nb::module_& module) {
         return Dims(static_cast<std::int32_t>(id.type), id.index);
       },
       nb::sig("def __dlpack_device__(self) -> tuple[int, int]"));
-  define(
-      module, "from_dlpack",
-      "An array that shares the memory of another library's array.\n\n"
-      "The owner may change that memory at any time, so operations that read it are not deferred. `borrow` lifts "
-      "that for a while, and `asarray` copies.",
-      from_dlpack_to,
-      "x"_a, nb::kw_only(), "device"_a = nb::none(), "copy"_a = nb::none());
+  define(module, "from_dlpack",
+         "An array that shares the memory of another library's array.\n\n"
+         "The owner may change that memory at any time, so operations that read it are not deferred. `borrow` lifts "
+         "that for a while, and `asarray` copies.",
+         from_dlpack_to, "x"_a, nb::kw_only(), "device"_a = nb::none(), "copy"_a = nb::none());
 }
 
 // Holds a Borrow, whose destructor may throw, which one that Python calls must not.

@@ -57,7 +57,7 @@ class Stream:
 
     @classmethod
     def wrap(cls, stream: object, device: _core.Device | str | None = None) -> Self:
-        """Another library's stream, which is kept alive, or a `cudaStream_t` as an integer, which its owner must keep."""
+        """Another library's stream, which is kept alive, or a `cudaStream_t` that its owner keeps alive."""
         return cls._of(_core._cuda_wrap_stream(_handle_of(stream), device, stream))
 
     @property
