@@ -12,9 +12,10 @@
 #include "cpu/allocator.hpp"
 #include "engine/blocking.hpp"
 #include "engine/engine.hpp"
+#include "engine/graph.hpp"
+#include "engine/view.hpp"
 #include "io/writer.hpp"
 #include "ops/checks.hpp"
-#include "strida/control.hpp"
 #include "strida/interop.hpp"
 
 namespace strida::io {
@@ -156,6 +157,12 @@ Array map_elements(const Reader& reader, const StoredArray& stored, std::int64_t
       {.strides = strides_of(stored), .writable = writable, .release = [mapping]() mutable { mapping.reset(); }});
 }
 
+/// Whether the elements are in memory, in C order.
+bool is_ready(const Array& array) {
+  const engine::Lock lock;
+  return array.is_c_contiguous() && !engine::view_of(array).storage->is_pending();
+}
+
 }  // namespace
 
 std::int64_t checked_bytes(const StoredArray& stored, std::string_view file) {
@@ -191,19 +198,25 @@ Array read_elements(Reader& reader, const StoredArray& stored, const LoadOptions
 
 void for_each_block(const Array& array, BlockConsumer consume) {
   if (array.size() == 0) return;
-  if (array.device().is_cpu() && array.is_c_contiguous()) {
-    const Export memory(array, {.writable = false});
-    return consume({static_cast<const std::byte*>(memory.data()), static_cast<std::size_t>(array.nbytes())});
-  }
-  const cpu::Scratch buffer(std::min(array.nbytes(), block_bytes));
+  const bool on_cpu = array.device().is_cpu();
+  const cpu::Scratch buffer(on_cpu ? 0 : std::min(array.nbytes(), block_bytes));
   const auto give = [&](const Array& block) {
+    const auto size = static_cast<std::size_t>(block.nbytes());
+    if (on_cpu) {
+      const Export memory(block, {.writable = false});
+      return consume({static_cast<const std::byte*>(memory.data()), size});
+    }
     engine::to_host(block, buffer.at(0));
-    consume({buffer.at(0), static_cast<std::size_t>(block.nbytes())});
+    consume({buffer.at(0), size});
   };
-  if (array.nbytes() <= block_bytes) return give(array);
+  // Computing just this block leaves it to the planner whether the whole of a pending array is worth storing.
+  const auto gather_and_give = [&](const Array& block) {
+    give(is_ready(block) ? block : engine::cast(block, block.dtype(), c_strides(block.shape())));
+  };
+  if (array.nbytes() <= block_bytes && array.is_c_contiguous()) return give(array);
+  if (array.nbytes() <= block_bytes || (on_cpu && is_ready(array))) return gather_and_give(array);
 
   // A block has one position on each axis before `cut`, a range on that axis, and the whole of those after it.
-  eval(array);
   const Layout& whole = engine::layout(array);
   Layout block = whole;
   std::size_t cut = 0;
@@ -221,7 +234,7 @@ void for_each_block(const Array& array, BlockConsumer consume) {
     for (std::size_t axis = cut + 1; axis-- > 0; rest /= whole.shape[axis]) {
       block.offset += rest % whole.shape[axis] * whole.strides[axis];
     }
-    give(engine::view(array, block, false));
+    gather_and_give(engine::view(array, block, false));
   }
 }
 

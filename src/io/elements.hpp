@@ -31,8 +31,8 @@ Array read_elements(Reader& reader, const StoredArray& stored, const LoadOptions
 
 using BlockConsumer = FunctionRef<void(std::span<const std::byte>)>;
 
-/// Gives `consume` all the elements in C order, on the host, in blocks of whole elements. A contiguous CPU array is
-/// one block, its own memory. `consume` runs with no lock of the engine's.
+/// Gives `consume` all the elements in C order, on the host, in blocks of whole elements. What is contiguous in
+/// the CPU's memory is one block. `consume` runs with no lock of the engine's.
 void for_each_block(const Array& array, BlockConsumer consume);
 
 }  // namespace strida::io

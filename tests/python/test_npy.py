@@ -140,6 +140,22 @@ def test_large_arrays_pass_in_blocks(path, view):
     assert np.array_equal(np.load(path), LARGE_VIEWS[view](np, x))
 
 
+def test_a_large_pending_array_is_stored_only_if_the_planner_would(path):
+    x = np.arange(2100.0)
+    vector = stored(x)
+    meter = Meter()
+    strida.save(path, vector[:, None] * vector)
+    assert meter.peak_extra_bytes < 1.1 * BLOCK_BYTES
+    assert np.array_equal(np.load(path), np.outer(x, x))
+
+    matrix = strida.load(path)
+    centred = matrix - matrix.mean(axis=0)
+    meter = Meter()
+    strida.save(path, centred)
+    assert meter.peak_extra_bytes < centred.nbytes + 1.1 * BLOCK_BYTES
+    assert np.array_equal(np.load(path), centred.to_device("cpu"))
+
+
 @pytest.mark.parametrize("descr", ["<f8", ">c8"])
 @pytest.mark.parametrize("source", ["path", "stream"])
 def test_a_large_array_is_loaded_in_place(path, descr, source):
