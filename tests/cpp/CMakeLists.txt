@@ -25,6 +25,7 @@ add_executable(strida_tests
   special_test.cpp
   sorting_test.cpp
   scans_test.cpp
+  streams_test.cpp
   support.cpp
   types_test.cpp
 )
