@@ -1,0 +1,41 @@
+// The extension's entry point, and the functions that control evaluation.
+#include "define.hpp"
+#include "parts.hpp"
+#include "strida/control.hpp"
+
+namespace strida::ruby {
+namespace {
+
+VALUE native = Qnil;
+
+void define_control() {
+  define("evaluate", [](const std::vector<Array>& arrays) { eval(arrays); });
+  define("synchronize", [](std::optional<Device> device) { device ? synchronize(*device) : synchronize(); });
+  define("explain", [](const std::vector<Array>& arrays) {
+    std::vector<std::string> lines;
+    for (const KernelInfo& kernel : explain(arrays)) lines.push_back(to_string(kernel));
+    return lines;
+  });
+  define("stats", [] {
+    const Stats now = stats();
+    return Dims(now.kernels_launched, now.kernels_compiled, now.kernels_loaded, now.bytes_in_use, now.peak_bytes);
+  });
+  define("reset_stats", [] { reset_stats(); });
+}
+
+}  // namespace
+
+VALUE native_module() noexcept { return native; }
+
+extern "C" [[gnu::visibility("default")]] void Init_native() {
+  rb_ext_ractor_safe(true);
+  release_lock_around_long_work();
+  const VALUE strida_module = rb_define_module("Strida");
+  native = rb_define_module_under(strida_module, "Native");
+  rb_gc_register_mark_object(native);
+  define_control();
+  define_arrays(define_array_class(strida_module));
+  define_computations();
+}
+
+}  // namespace strida::ruby

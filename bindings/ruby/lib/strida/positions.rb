@@ -1,0 +1,28 @@
+# frozen_string_literal: true
+
+module Strida
+  # Arithmetic on positions. The arrays are pending expressions, so most never reach memory.
+  # @api private
+  module Positions
+    class << self
+      # The strides of a contiguous array.
+      def strides(shape) = shape.each_index.map { shape.drop(_1 + 1).reduce(1, :*) }
+
+      # The distance of each element from the first. `lists` maps some axes to the indices that are picked along them.
+      def offsets(shape, strides, device, lists = {})
+        shape.each_index.reduce(Native.full([], 0, :int64, device)) do |sum, axis|
+          indices = lists[axis] || Native.arange(shape[axis], :int64, device)
+          column = Native.reshape(indices, [indices.size] + ([1] * (shape.size - axis - 1)))
+          multiply_add(column, strides[axis], sum)
+        end
+      end
+
+      def multiply_add(indices, stride, sum)
+        Native.apply(:add, :int64, sum, Native.apply(:multiply, :int64, indices, stride))
+      end
+
+      # The dtype in which Numo returns positions in an array of this size.
+      def dtype(size) = size < 2**31 ? :int32 : :int64
+    end
+  end
+end

@@ -1,0 +1,170 @@
+# frozen_string_literal: true
+
+require_relative "positions"
+
+module Strida
+  # An array and the options of a reduction over it, with a method for each thing that can be computed.
+  # @api private
+  class Reduction
+    # The axes, in order and counted from the start, that Integers, Ranges and Arrays of them name.
+    def self.axes(given, rank)
+      given.flatten.flat_map do |axis|
+        next axis % rank if axis.is_a?(Integer) && axis.between?(-rank, rank - 1)
+        unless axis.is_a?(Range) || axis.is_a?(Enumerator::ArithmeticSequence)
+          raise NArray::DimensionError, "#{axis.inspect} is not an axis of an array with #{rank}"
+        end
+
+        start, count, step = Subscripts.run(axis, rank)
+        Array.new(count) { start + (_1 * step) }
+      end.uniq.sort
+    end
+
+    def initialize(array, *axes, axis: nil, keepdims: false, nan: false)
+      raise ArgumentError, "give axes as arguments or as axis:, but not both" if axis && axes.any?
+      raise NArray::ShapeError, "cannot reduce an empty array, of shape #{array.shape}" if array.empty?
+
+      @array = array
+      @type = array.element_type
+      @shape = array.shape
+      @keepdims = keepdims
+      @nan = nan
+      @axes = axis || axes.any? ? Reduction.axes(axis ? [axis] : axes, @shape.size) : array.marked_axes
+      @axes = (0...@shape.size).to_a if @axes.empty?
+    end
+
+    # :sum, :prod or :mean.
+    def total(name, widen: true)
+      finish(Native.total(skipping_if(@nan, name), native, @axes, @keepdims, widen ? nil : @type.dtype))
+    end
+
+    def var = finish(variance)
+
+    def stddev = finish(Native.apply(:sqrt, nil, variance))
+
+    def rms
+      magnitudes = @type.complex? ? Native.apply(:abs, nil, native) : native
+      squares = Native.apply(:square, @type.inexact? ? nil : :float64, magnitudes)
+      finish(Native.apply(:sqrt, nil, Native.total(skipping_if(@nan, :mean), squares, @axes, @keepdims)))
+    end
+
+    # Adds halves of each row until one element is left, and keeps what each addition rounds away.
+    def compensated_sum
+      sums = @type.wrap(Native.copy(rows))
+      sums[sums.isnan] = 0 if @nan
+      errors = sums.new_zeros
+      sums, errors = fold(sums, errors) while sums.shape.last > 1
+      corrected = Native.apply(:where, nil, sums.isfinite.to_native, (sums + errors).to_native, sums.to_native)
+      finish(Native.reshape(corrected, result_shape))
+    end
+
+    # :all or :any.
+    def truth(name) = @type.wrap(Native.choose(name, native, @axes, @keepdims))
+
+    # :min or :max.
+    def extreme(name) = finish(native_extreme(name))
+
+    def ptp = finish(Native.apply(:subtract, nil, native_extreme(:max), native_extreme(:min)))
+
+    # The place of the :min or the :max among the elements that are reduced together.
+    def index(name) = finish(positions(Native.reshape(search(name), result_shape)))
+
+    # Its place in the whole array.
+    def flat_index(name) = finish(positions(Native.reshape(flat(Native.reshape(search(name), kept_shape << 1)), result_shape)))
+
+    def median
+      return finish(Native.choose(skipping_if(!@nan, :median), native, @axes, @keepdims)) if @type.inexact?
+
+      sorted = Native.sort(rows, -1)
+      lower, upper = [(row_length - 1) / 2, row_length / 2].map { Native.subscript(sorted, ([true] * kept.size) << _1) }
+      finish(Native.reshape(row_length.odd? ? Native.copy(lower) : midpoint(lower, upper), result_shape))
+    end
+
+    def sort = @type.wrap(unrowed(Native.sort(rows, -1)))
+
+    def sort_index = @array.class.wrap(positions(unrowed(flat(Native.argsort(rows, -1)))))
+
+    # :cumsum or :cumprod. With `nan`, Numo still gives NaN until the first number.
+    def scan(name)
+      values = rows
+      totals = Native.scan(skipping_if(@nan, name), values, -1, @type.dtype)
+      if @nan && @type.inexact?
+        seen = Native.scan(:cumsum, Native.apply(:equal, nil, values, values), -1)
+        totals = Native.apply(:where, nil, seen, totals, values)
+      end
+      @type.wrap(unrowed(totals))
+    end
+
+    private
+
+    def native = @native ||= @array.to_native
+
+    def finish(result) = @type.sibling(result.dtype).result(result)
+
+    def skipping_if(condition, name) = condition && @type.inexact? ? :"nan#{name}" : name
+
+    def variance = Native.spread(skipping_if(@nan, :var), native, @axes, @keepdims)
+
+    def native_extreme(name) = Native.choose(skipping_if(!@nan, name), native, @axes, @keepdims)
+
+    def kept = @kept ||= (0...@shape.size).to_a - @axes
+    def kept_shape = @shape.values_at(*kept)
+    def row_length = @shape.values_at(*@axes).reduce(1, :*)
+    def result_shape = @keepdims ? @shape.each_index.map { @axes.include?(_1) ? 1 : @shape[_1] } : kept_shape
+
+    # The elements with the reduced axes merged into a last one.
+    def rows(values = native) = Native.reshape(Native.permute(values, kept + @axes), kept_shape << row_length)
+
+    def unrowed(rows)
+      order = kept + @axes
+      Native.permute(Native.reshape(rows, @shape.values_at(*order)), order.each_index.map { order.index(_1) })
+    end
+
+    def positions(indices) = Native.cast(indices, Positions.dtype(@array.size))
+
+    # Skipping NaN takes three reductions, which share one pass. NaN first becomes the worst value there is; if that
+    # then wins, the row holds nothing else, and its first number is the answer.
+    def search(name)
+      values = rows
+      return Native.search(:"arg#{name}", values, -1) if @nan || !@type.inexact?
+
+      worst = name == :max ? -Float::INFINITY : Float::INFINITY
+      present = Native.apply(:equal, nil, values, values)
+      cleaned = Native.apply(:where, nil, present, values, worst)
+      hopeless = Native.apply(:equal, nil, Native.choose(name, cleaned, -1), worst)
+      Native.apply(:where, nil, hopeless, Native.search(:argmax, present, -1), Native.search(:"arg#{name}", cleaned, -1))
+    end
+
+    # Turns places within `rows` into places in the whole array.
+    def flat(places)
+      return places if kept.empty?
+
+      strides = Positions.strides(@shape)
+      sum = Positions.offsets(kept_shape << 1, strides.values_at(*kept) << 0, places.device)
+      @axes.drop(1).reverse_each do |axis|
+        sum = Positions.multiply_add(Native.apply(:remainder, nil, places, @shape[axis]), strides[axis], sum)
+        places = Native.apply(:floor_divide, nil, places, @shape[axis])
+      end
+      Positions.multiply_add(places, strides[@axes.first], sum)
+    end
+
+    def midpoint(lower, upper)
+      wide = @type.unsigned? ? :uint64 : :int64
+      Native.cast(Native.apply(:trunc_divide, wide, Native.apply(:add, wide, lower, upper), 2), @type.dtype)
+    end
+
+    def fold(sums, errors)
+      (left, right), (left_errors, right_errors) = [sums, errors].map { halves(_1) }
+      sums = left + right
+      right_part = sums - left
+      [sums, left_errors + right_errors + ((left - (sums - right_part)) + (right - right_part))]
+    end
+
+    def halves(array)
+      *outer, length = array.shape
+      half = (length + 1) / 2
+      right = array.class.zeros(*outer, half)
+      right[false, 0...(length - half)] = array[false, half..]
+      [array[false, 0...half], right]
+    end
+  end
+end
