@@ -124,60 +124,12 @@ Array multivariate_normal(Generator& self, Passed<Array> mean, Passed<Array> cov
   }
 }
 
-void bind_continuous(Type& type) {
-  using G = Generator;
-  const auto loc = "loc"_a = 0.0;
-  const auto scale = "scale"_a = 1.0;
-  define_draw(type, "uniform", &G::uniform, "Uniform in [`low`, `high`).", "low"_a = 0.0, "high"_a = 1.0);
-  define_draw(type, "normal", &G::normal, "Normal, with mean `loc` and standard deviation `scale`.", loc, scale);
-  define_draw(type, "truncated_normal", &G::truncated_normal,
-              "Normal, but restricted to two standard deviations on either side of `loc`.", loc, scale);
-  define_draw(type, "lognormal", &G::lognormal,
-              "The exponential of a normal draw with this `mean` and standard deviation `sigma`.", "mean"_a = 0.0,
-              "sigma"_a = 1.0);
-  define_draw(type, "exponential", &G::exponential, "Exponential, with mean `scale`.", scale);
-  define_draw(type, "gamma", &G::gamma, "Gamma, with mean `shape * scale`.", "shape"_a, scale);
-  define_draw(type, "beta", &G::beta, "Beta, with mean `a / (a + b)`.", "a"_a, "b"_a);
-  define_draw(type, "chisquare", &G::chisquare, "Chi-square, with `df` degrees of freedom.", "df"_a);
-  define_draw(type, "noncentral_chisquare", &G::noncentral_chisquare,
-              "Chi-square, for normal terms whose squared means add up to `nonc`.", "df"_a, "nonc"_a);
-  define_draw(type, "f", &G::f, "The ratio of two chi-square draws, each divided by its degrees of freedom.", "dfnum"_a,
-              "dfden"_a);
-  define_draw(type, "noncentral_f", &G::noncentral_f, "`f` with a noncentral numerator.", "dfnum"_a, "dfden"_a,
-              "nonc"_a);
-  define_draw(type, "standard_t", &G::standard_t, "Student's t, with `df` degrees of freedom.", "df"_a);
-  define_draw(type, "standard_cauchy", &G::standard_cauchy, "Cauchy, with median 0 and quartiles at -1 and 1.");
-  define_draw(type, "laplace", &G::laplace, "Exponential on both sides of `loc`.", loc, scale);
-  define_draw(type, "logistic", &G::logistic, "Logistic, with mean `loc`.", loc, scale);
-  define_draw(type, "gumbel", &G::gumbel, "Gumbel's distribution of maxima, with mode `loc`.", loc, scale);
-  define_draw(type, "triangular", &G::triangular,
-              "With a density that rises in a line from `left` to `mode`, and falls in one to `right`.", "left"_a,
-              "mode"_a, "right"_a);
-  define_draw(type, "weibull", &G::weibull, "Weibull, with shape `a` and scale 1.", "a"_a);
-  define_draw(type, "pareto", &G::pareto, "Pareto of the second kind, which starts at 0, with shape `a`.", "a"_a);
-  define_draw(type, "power", &G::power, "With density `a * x ** (a - 1)` between 0 and 1.", "a"_a);
-  define_draw(type, "rayleigh", &G::rayleigh, "Rayleigh, with mode `scale`.", scale);
-  define_draw(type, "wald", &G::wald, "Inverse Gaussian, with variance `mean ** 3 / scale`.", "mean"_a, "scale"_a);
-  define_draw(type, "vonmises", &G::vonmises, "Angles in [-pi, pi], about `mu` with concentration `kappa`.", "mu"_a,
-              "kappa"_a);
-}
-
-void bind_discrete(Type& type) {
-  using G = Generator;
-  define_draw(type, "bernoulli", &G::bernoulli, "True with chance `p`.", "p"_a = 0.5);
-  define_draw(type, "binomial", &G::binomial, "The successes in `n` trials that each succeed with chance `p`.", "n"_a,
-              "p"_a);
-  define_draw(type, "negative_binomial", &G::negative_binomial,
-              "The failures before `n` successes, in trials that each succeed with chance `p`.", "n"_a, "p"_a);
-  define_draw(type, "poisson", &G::poisson, "Poisson, with mean `lam`.", "lam"_a = 1.0);
-  define_draw(type, "geometric", &G::geometric,
-              "The trials up to and including the first success, where each succeeds with chance `p`.", "p"_a);
-  define_draw(type, "hypergeometric", &G::hypergeometric,
-              "The good items among `nsample` taken, without replacement, from `ngood` good and `nbad` bad ones.",
-              "ngood"_a, "nbad"_a, "nsample"_a);
-  define_draw(type, "logseries", &G::logseries, "Each `k` from 1 on, with a chance in proportion to `p ** k / k`.",
-              "p"_a);
-  define_draw(type, "zipf", &G::zipf, "Each `k` from 1 on, with a chance in proportion to `k ** -a`.", "a"_a);
+void define_table(Type& type) {
+#define STRIDA_REQUIRED(name) nb::arg(#name)
+#define STRIDA_DEFAULT(name, value) (nb::arg(#name) = value)
+#define STRIDA_STANDARD_DISTRIBUTION(name, doc) define_standard(type, #name, &Generator::name, doc);
+#define STRIDA_DISTRIBUTION(name, ...) define_draw(type, #name, &Generator::name, __VA_ARGS__);
+#include "strida/tables/distributions.def"
 }
 
 }  // namespace
@@ -187,9 +139,7 @@ void bind_distributions(Type& type) {
   const auto dtype = "dtype"_a = nb::none();
   const auto out = "out"_a = nb::none();
   const auto device = "device"_a = nb::none();
-  define_standard(type, "random", &Generator::random, "Uniform in [0, 1).");
-  define_standard(type, "standard_normal", &Generator::standard_normal,
-                  "Normal, with mean 0 and standard deviation 1.");
+  define_table(type);
   type.def("standard_exponential", standard_exponential, size, dtype, "method"_a = "zig", out, nb::kw_only(), device,
            "Exponential, with mean 1; `method` has no effect.")
       .def("standard_gamma", standard_gamma, "shape"_a, size, dtype, out, nb::kw_only(), device, "Gamma, with scale 1.")
@@ -203,8 +153,6 @@ void bind_distributions(Type& type) {
       .def("multivariate_normal", multivariate_normal, "mean"_a, "cov"_a, size, "check_valid"_a = "warn",
            "tol"_a = 1e-8, nb::kw_only(), "method"_a = "svd", dtype, device,
            "Normal vectors with this mean and covariance matrix.");
-  bind_continuous(type);
-  bind_discrete(type);
 }
 
 }  // namespace strida::python

@@ -8,6 +8,7 @@
 #include "strida/nan_reductions.hpp"
 #include "strida/products.hpp"
 #include "strida/statistics.hpp"
+#include "strida/summaries.hpp"
 
 namespace strida::python {
 namespace {
@@ -26,7 +27,7 @@ void define_reduction(nb::module_& module, const char* name, const char* doc, Fu
   }
 }
 
-template <Array (*reduce)(const Array&, const SumOptions&, const Terms&), Form form = Form::FunctionAndMethod>
+template <Array (*reduce)(const Array&, const SumOptions&, const Terms&), Form form>
 void define_sum(nb::module_& module, const char* name, const char* doc) {
   define_reduction<form>(
       module, name, doc,
@@ -38,7 +39,7 @@ void define_sum(nb::module_& module, const char* name, const char* doc) {
       "initial"_a = nb::none(), "where"_a = true);
 }
 
-template <Array (*reduce)(const Array&, const SumOptions&, const Sample&), Form form = Form::FunctionAndMethod>
+template <Array (*reduce)(const Array&, const SumOptions&, const Sample&), Form form>
 void define_mean(nb::module_& module, const char* name, const char* doc) {
   define_reduction<form>(
       module, name, doc,
@@ -52,7 +53,7 @@ void define_mean(nb::module_& module, const char* name, const char* doc) {
 
 using Spread = Array (*)(const Array&, const VarianceOptions&, const CenteredSample&);
 
-template <Spread reduce, Form form = Form::FunctionAndMethod>
+template <Spread reduce, Form form>
 void define_spread(nb::module_& module, const char* name, const char* doc) {
   static const char* const operation = name;
   define_reduction<form>(
@@ -71,7 +72,7 @@ void define_spread(nb::module_& module, const char* name, const char* doc) {
 
 using Selector = Array (*)(const Array&, const ReduceOptions&, const Terms&);
 
-template <Selector reduce, Form form = Form::FunctionAndMethod>
+template <Selector reduce, Form form>
 void define_selection(nb::module_& module, const char* name, const char* doc) {
   define_reduction<form>(
       module, name, doc,
@@ -82,9 +83,9 @@ void define_selection(nb::module_& module, const char* name, const char* doc) {
       "axis"_a = nb::none(), "out"_a = nb::none(), "keepdims"_a = false, "initial"_a = nb::none(), "where"_a = true);
 }
 
-template <Selector reduce>
+template <Selector reduce, Form form>
 void define_test(nb::module_& module, const char* name, const char* doc) {
-  define_with_method(
+  define_reduction<form>(
       module, name, doc,
       [](const Array& x, const optional<Dims>& axis, const optional<Held>& out, bool keepdims, const Where& where) {
         return computed(reduce(x, {axis, keepdims}, {where.mask}), out, Casting::Unsafe);
@@ -92,7 +93,7 @@ void define_test(nb::module_& module, const char* name, const char* doc) {
       "axis"_a = nb::none(), "out"_a = nb::none(), "keepdims"_a = false, nb::kw_only(), "where"_a = true);
 }
 
-template <Array (*reduce)(const Array&, const ArgReduceOptions&), Form form = Form::FunctionAndMethod>
+template <Array (*reduce)(const Array&, const ArgReduceOptions&), Form form>
 void define_position(nb::module_& module, const char* name, const char* doc) {
   define_reduction<form>(
       module, name, doc,
@@ -102,41 +103,44 @@ void define_position(nb::module_& module, const char* name, const char* doc) {
       "axis"_a = nb::none(), "out"_a = nb::none(), nb::kw_only(), "keepdims"_a = false);
 }
 
-void define_skipping_nan(nb::module_& module) {
-  constexpr Form form = Form::Function;
-  define_sum<nansum, form>(module, "nansum", "The sum, with NaN counted as zero.");
-  define_sum<nanprod, form>(module, "nanprod", "The product, with NaN counted as one.");
-  define_mean<nanmean, form>(module, "nanmean", "The mean of the elements that are not NaN.");
-  define_spread<nanvar, form>(module, "nanvar", "The variance of the elements that are not NaN.");
-  define_spread<nanstd, form>(module, "nanstd", "The standard deviation of the elements that are not NaN.");
-  define_selection<nanmin, form>(module, "nanmin", "The smallest element that is not NaN, or NaN if there is none.");
-  define_selection<nanmax, form>(module, "nanmax", "The largest element that is not NaN, or NaN if there is none.");
-  define_position<nanargmin, form>(module, "nanargmin", "The first position of the smallest element that is not NaN.");
-  define_position<nanargmax, form>(module, "nanargmax", "The first position of the largest element that is not NaN.");
+template <Array (*reduce)(const Array&, const ReduceOptions&), Form form>
+void define_range(nb::module_& module, const char* name, const char* doc) {
+  define_reduction<form>(
+      module, name, doc,
+      [](const Array& x, const optional<Dims>& axis, const optional<Held>& out, bool keepdims) {
+        return computed(reduce(x, {axis, keepdims}), out, Casting::Unsafe);
+      },
+      "axis"_a = nb::none(), "out"_a = nb::none(), "keepdims"_a = false);
+}
+
+template <Array (*reduce)(const Array&, const ReduceOptions&), Form form>
+void define_summary(nb::module_& module, const char* name, const char* doc) {
+  static_assert(form == Form::Function);
+  define(
+      module, name, doc,
+      [](const Array& x, const optional<Dims>& axis, const optional<Held>& out, bool keepdims) {
+        return computed(reduce(x, {axis, keepdims}), out, Casting::SameKind);
+      },
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "out"_a = nb::none(), "keepdims"_a = false);
+}
+
+template <Array (*find)(const Array&, const ArgReduceOptions&), Form form>
+void define_search(nb::module_& module, const char* name, const char* doc) {
+  static_assert(form == Form::Function);
+  define(
+      module, name, doc,
+      [](const Array& x, optional<std::int64_t> axis, const optional<Held>& out, bool keepdims) {
+        return computed(find(x, {axis, keepdims}), out, Casting::SameKind);
+      },
+      "x"_a, "axis"_a = nb::none(), nb::kw_only(), "out"_a = nb::none(), "keepdims"_a = false);
 }
 
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
-  define_sum<sum>(module, "sum", "The sum over the given axes, or over all; bool and integers widen to 64 bits.");
-  define_sum<prod>(module, "prod", "The product over the given axes, or over all; bool and integers widen to 64 bits.");
-  define_mean<mean>(module, "mean", "The arithmetic mean over the given axes, or over all.");
-  define_spread<var>(module, "var",
-                     "The variance, whose divisor is the number of elements less `ddof` or `correction`.");
-  define_spread<stddev>(module, "std", "The standard deviation: the square root of `var`.");
-  define_selection<min>(module, "min", "The smallest element, or NaN if there is one.");
-  define_selection<max>(module, "max", "The largest element, or NaN if there is one.");
-  define_test<any>(module, "any", "Whether any element is non-zero.");
-  define_test<all>(module, "all", "Whether every element is non-zero.");
-  define(
-      module, "ptp", "The largest element less the smallest.",
-      [](const Array& x, const optional<Dims>& axis, const optional<Held>& out, bool keepdims) {
-        return computed(ptp(x, {axis, keepdims}), out, Casting::Unsafe);
-      },
-      "a"_a, "axis"_a = nb::none(), "out"_a = nb::none(), "keepdims"_a = false);
-  define_skipping_nan(module);
-  define_position<argmin>(module, "argmin", "The first position of the smallest element, or of the first NaN.");
-  define_position<argmax>(module, "argmax", "The first position of the largest element, or of the first NaN.");
+#define STRIDA_REDUCTION(name, function, form, is_method, doc) \
+  define_##form<function, Form{is_method}>(module, #name, doc);
+#include "strida/tables/reductions.def"
   define(
       module, "matmul", "The matrix product `x1 @ x2` over the last two axes, with the other axes broadcast.",
       [](const Array& x1, const Array& x2, const optional<Held>& out) {
