@@ -20,7 +20,7 @@ target_include_directories(strida_objects PUBLIC include PRIVATE src)
 target_link_libraries(strida_objects PRIVATE strida_options fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 # Contraction would make results depend on how operations are grouped.
 target_compile_options(strida_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
-foreach(layer core program cpu cuda engine ops io autodiff)
+foreach(layer core program cpu cuda engine ops io custom autodiff)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -18,6 +18,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/creation.cpp
   src/cuda_array_interface.cpp
   src/cuda_runtime.cpp
+  src/cuda_kernels.cpp
   src/define.cpp
   src/devices.cpp
   src/distance.cpp

@@ -17,6 +17,10 @@
 #include "strida/cuda_compiler.hpp"
 #include "strida/options.hpp"
 
+namespace strida::detail {
+class ModuleState;
+}  // namespace strida::detail
+
 namespace strida::cuda {
 
 struct ElementwiseKernelOptions {
@@ -188,10 +192,6 @@ class STRIDA_API RawKernel {
 
   std::shared_ptr<State> state_;
 };
-
-namespace detail {
-class ModuleState;
-}  // namespace detail
 
 /// Kernels and global variables that are loaded together, once on each GPU that uses them.
 class STRIDA_API RawModule {

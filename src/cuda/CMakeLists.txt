@@ -2,12 +2,17 @@ target_sources(strida_objects PRIVATE
   blas.cpp
   compiler.cpp
   convolution.cpp
+  custom_arguments.cpp
+  custom_map.cpp
+  custom_reduction.cpp
   distances.cpp
   dnn_entry_points.cpp
   dnn_plan.cpp
   driver.cpp
   gpu.cpp
   handwritten.cpp
+  images.cpp
+  includes.cpp
   indexing.cpp
   kernel_cache.cpp
   launcher.cpp
@@ -15,6 +20,7 @@ target_sources(strida_objects PRIVATE
   linear_algebra.cpp
   marker.cpp
   memory_pool.cpp
+  modules.cpp
   parameters.cpp
   pooling.cpp
   properties.cpp
@@ -28,6 +34,7 @@ target_sources(strida_objects PRIVATE
   source_transpose.cpp
   stream_backend.cpp
   transfer.cpp
+  user_program.cpp
   weight_gradient.cpp
 )
 

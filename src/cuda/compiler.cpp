@@ -2,6 +2,7 @@
 #include "cuda/compiler.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,27 +11,14 @@
 
 #include "core/counters.hpp"
 #include "core/fail.hpp"
-#include "cuda/entry_points.hpp"
 #include "cuda/kernel_cache.hpp"
-#include "cuda/library.hpp"
+#include "cuda/nvrtc.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cuda {
 namespace {
 
-/// Major and minor.
-using Version = std::pair<int, int>;
-
-constexpr Version oldest_nvrtc = {12, 1};
-
-struct Nvrtc {
-  NvrtcApi api;
-  Version version;
-};
-
-void check_nvrtc(const NvrtcApi& api, Status status) {
-  if (status != 0) fail<DeviceError>("cuda: NVRTC failed: {}", api.error_text(status));
-}
+constexpr std::pair oldest_nvrtc = {12, 1};
 
 std::optional<Nvrtc> load_nvrtc(int major) {
   const auto found = Library::find(fmt::format("libnvrtc.so.{}", major));
@@ -38,11 +26,11 @@ std::optional<Nvrtc> load_nvrtc(int major) {
   const Library& library = *found;
   NvrtcApi api;
   STRIDA_NVRTC_ENTRY_POINTS(STRIDA_BIND_ENTRY_POINT)
-  Version version;
+  std::pair<int, int> version;
   check_nvrtc(api, api.version(&version.first, &version.second));
   // NVRTC opens this by name at its first compile, and the loader does not search pip's folders.
   library.open_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", version.first, version.second));
-  return Nvrtc{api, version};
+  return Nvrtc{library, api, version};
 }
 
 std::vector<std::string> architectures_of(const NvrtcApi& api) {
@@ -75,26 +63,6 @@ Nvrtc choose_nvrtc(const std::string& architecture) {
                     installation_advice("nvidia-cuda-nvrtc", advised_major));
 }
 
-const Nvrtc& nvrtc_for(const std::string& architecture) {
-  static std::mutex mutex;
-  // Never destroyed, since another thread may be compiling as the process ends.
-  static auto* const chosen = new std::map<std::string, Nvrtc>;
-  const std::scoped_lock lock(mutex);
-  const auto found = chosen->find(architecture);
-  if (found != chosen->end()) return found->second;
-  return chosen->emplace(architecture, choose_nvrtc(architecture)).first->second;
-}
-
-std::vector<std::string> options_for(const Nvrtc& nvrtc, const std::string& architecture) {
-  // The defaults already keep subnormals, and round division and square roots correctly.
-  std::vector<std::string> options = {"-arch=" + architecture, "-std=c++17", "-default-device", "--fmad=false"};
-  // Skips the declarations of textures and the device runtime.
-  if (nvrtc.version >= Version{12, 4}) options.emplace_back("-minimal");
-  // NVRTC's own cache would repeat ours, and it starts the driver, which a later fork does not survive.
-  if (nvrtc.version >= Version{12, 9}) options.emplace_back("-no-cache");
-  return options;
-}
-
 std::string with_line_numbers(std::string_view source) {
   std::string text;
   for (int line = 1; !source.empty(); ++line) {
@@ -105,46 +73,98 @@ std::string with_line_numbers(std::string_view source) {
   return text;
 }
 
-std::vector<char> run_nvrtc(const NvrtcApi& api, const std::string& source, const std::vector<std::string>& options) {
-  Handle program = nullptr;
-  check_nvrtc(api, api.create_program(&program, source.c_str(), "strida_kernel.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<Handle, decltype(api.destroy_program)> owner(&program, api.destroy_program);
+}  // namespace
 
+struct CompileError::Details {
+  std::string log;
+  std::string source;
+};
+
+CompileError::CompileError(const std::string& summary, std::string log, std::string source)
+    : DeviceError(fmt::format("{}\n{}{}{}", summary, log, source.empty() ? "" : "\n", with_line_numbers(source))),
+      details_(std::make_shared<Details>(Details{std::move(log), std::move(source)})) {}
+
+const std::string& CompileError::log() const noexcept { return details_->log; }
+const std::string& CompileError::source() const noexcept { return details_->source; }
+
+void check_nvrtc(const NvrtcApi& api, Status status) {
+  if (status != 0) fail<DeviceError>("cuda: NVRTC failed: {}", api.error_text(status));
+}
+
+const Nvrtc& nvrtc_for(const std::string& architecture) {
+  static std::mutex mutex;
+  // Never destroyed, since another thread may be compiling as the process ends.
+  static auto* const chosen = new std::map<std::string, Nvrtc>;
+  const std::scoped_lock lock(mutex);
+  const auto found = chosen->find(architecture);
+  if (found != chosen->end()) return found->second;
+  return chosen->emplace(architecture, choose_nvrtc(architecture)).first->second;
+}
+
+std::vector<std::string> Nvrtc::common_options(bool minimal) const {
+  std::vector<std::string> options = {"-default-device"};
+  if (minimal && version >= std::pair{12, 4}) options.emplace_back("-minimal");
+  // NVRTC's own cache would repeat ours, and it starts the driver, which a later fork does not survive.
+  if (version >= std::pair{12, 9}) options.emplace_back("-no-cache");
+  return options;
+}
+
+std::string Nvrtc::key_for(const std::vector<std::string>& options) const {
+  std::string key = fmt::format("NVRTC {}.{}", version.first, version.second);
+  for (const std::string& option : options) key.append(1, '\0').append(option);
+  return key.append("\n");
+}
+
+NvrtcProgram::NvrtcProgram(const NvrtcApi& api, const std::string& source, const std::string& name,
+                           std::span<const Header> headers)
+    : api_(api), source_(source) {
+  std::vector<const char*> texts;
+  std::vector<const char*> names;
+  for (const Header& header : headers) {
+    texts.push_back(header.source.c_str());
+    names.push_back(header.name.c_str());
+  }
+  check_nvrtc(api, api.create_program(&handle_, source.c_str(), name.c_str(), static_cast<int>(headers.size()),
+                                      texts.data(), names.data()));
+}
+
+std::string NvrtcProgram::compile(const std::vector<std::string>& options, std::string_view failure) {
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());
-  const Status status = api.compile_program(program, static_cast<int>(arguments.size()), arguments.data());
-  std::size_t size = 0;
-  if (status != 0) {
-    check_nvrtc(api, api.log_size(program, &size));
-    std::vector<char> log(size + 1);
-    check_nvrtc(api, api.log(program, log.data()));
-    fail<DeviceError>("cuda: cannot compile a kernel: {}\n{}\n{}", api.error_text(status), log.data(),
-                      with_line_numbers(source));
-  }
-  check_nvrtc(api, api.cubin_size(program, &size));
-  std::vector<char> cubin(size);
-  check_nvrtc(api, api.cubin(program, cubin.data()));
-  return cubin;
+  const Status status = api_.compile_program(handle_, static_cast<int>(arguments.size()), arguments.data());
+  std::string log = output(api_.log_size, api_.log);
+  log.resize(std::strlen(log.c_str()));
+  if (status != 0) throw CompileError(fmt::format("{}: {}", failure, api_.error_text(status)), log, source_);
+  return log;
 }
 
-}  // namespace
+std::string NvrtcProgram::output(Status (*get_size)(Handle, std::size_t*), Status (*get)(Handle, char*)) const {
+  std::size_t size = 0;
+  check_nvrtc(api_, get_size(handle_, &size));
+  std::string bytes(size, '\0');
+  if (size > 0) check_nvrtc(api_, get(handle_, bytes.data()));
+  return bytes;
+}
 
 void require_compiler(const std::string& architecture) { nvrtc_for(architecture); }
 
 std::vector<char> compile(const std::string& source, const std::string& architecture) {
   const Nvrtc& nvrtc = nvrtc_for(architecture);
-  const std::vector<std::string> options = options_for(nvrtc, architecture);
-  std::string key = fmt::format("NVRTC {}.{}", nvrtc.version.first, nvrtc.version.second);
-  for (const std::string& option : options) key.append(" ").append(option);
-  key.append("\n").append(source);
+  std::vector<std::string> options = nvrtc.common_options(true);
+  // The defaults already keep subnormals, and round division and square roots correctly.
+  options.insert(options.end(), {"-arch=" + architecture, "-std=c++17", "--fmad=false"});
+  const std::string key = nvrtc.key_for(options) + source;
 
   const KernelCache cache(cache_dir());
   if (auto cached = cache.find(key)) {
     ++counters::kernels_loaded;
     return *std::move(cached);
   }
-  std::vector<char> cubin = run_nvrtc(nvrtc.api, source, options);
+  NvrtcProgram program(nvrtc.api, source, "strida_kernel.cu", {});
+  program.compile(options, "cuda: cannot compile a kernel");
+  const std::string bytes = program.output(nvrtc.api.cubin_size, nvrtc.api.cubin);
+  std::vector<char> cubin(bytes.begin(), bytes.end());
   ++counters::kernels_compiled;
   cache.store(key, cubin);
   return cubin;

@@ -81,6 +81,19 @@ void Library::open_neighbour(const std::string& file_name) const {
   open(own_path.substr(0, own_path.rfind('/') + 1) + file_name);
 }
 
+std::optional<std::string> Library::find_file(const std::vector<std::string>& relative_paths) const {
+  const std::string own_path = path();
+  std::vector<std::string> folders = search_folders();
+  folders.insert(folders.begin(), own_path.substr(0, own_path.rfind('/')));
+  for (const std::string& folder : folders) {
+    for (const std::string& relative : relative_paths) {
+      std::string candidate = fmt::format("{}/{}", folder, relative);
+      if (!folder.empty() && access(candidate.c_str(), R_OK) == 0) return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
 bool Library::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }
 
 void* Library::address_of(const char* symbol) const {

@@ -25,6 +25,8 @@ class Library {
 
   /// Opens a file from this library's folder, if it is there, so that the library later finds it by name.
   void open_neighbour(const std::string& file_name) const;
+  /// The first of these paths that exists, from this library's folder or else from one in which `find` looks.
+  std::optional<std::string> find_file(const std::vector<std::string>& relative_paths) const;
 
  private:
   explicit Library(void* handle) : handle_(handle) {}

@@ -1,10 +1,10 @@
 // The mapping from C++ exception types to those of `strida.exceptions`.
 #include "errors.hpp"
 
-#include <cstring>
 #include <exception>
 #include <new>
 
+#include "strida/cuda_compiler.hpp"
 #include "strida/error.hpp"
 #include "strida/io.hpp"
 #include "strida/statistics.hpp"
@@ -28,6 +28,7 @@ const char* type_name(const Error& error) {
   if (is<TypeError>(error)) return "TypeError";
   if (is<IndexError>(error)) return "IndexError";
   if (is<OverflowError>(error)) return "OverflowError";
+  if (is<cuda::CompileError>(error)) return "CompileError";
   if (is<DeviceError>(error)) return "DeviceError";
   if (is<OutOfMemoryError>(error)) return "OutOfMemoryError";
   if (is<BufferError>(error)) return "BufferError";
@@ -35,15 +36,22 @@ const char* type_name(const Error& error) {
   return "Error";
 }
 
+// A message may quote a path or a damaged file, which need not be UTF-8.
+nb::object decoded(std::string_view text) {
+  return owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
 void set_error(const Error& error) noexcept {
   try {
-    // A message may quote a path or a damaged file, which need not be UTF-8.
-    const auto length = static_cast<Py_ssize_t>(std::strlen(error.what()));
-    const nb::object message = owned(PyUnicode_DecodeUTF8(error.what(), length, "backslashreplace"));
+    const nb::object message = decoded(error.what());
     const auto* file_error = dynamic_cast<const FileError*>(&error);
     const nb::object raised = file_error != nullptr
                                   ? exceptions_module.attr("_file_error")(file_error->error_number(), message)
                                   : exceptions_module.attr(type_name(error))(message);
+    if (const auto* compile_error = dynamic_cast<const cuda::CompileError*>(&error)) {
+      raised.attr("log") = decoded(compile_error->log());
+      raised.attr("source") = decoded(compile_error->source());
+    }
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   } catch (nb::python_error& failure) {
     failure.restore();

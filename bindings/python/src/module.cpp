@@ -48,5 +48,6 @@ NB_MODULE(_core, module) {
   bind_random(module);
   bind_control(module);
   bind_autodiff(module);
+  bind_cuda_kernels(module);
   add_signatures(module);
 }

@@ -7,12 +7,29 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from strida import _core
+from strida._cuda_kernels import (
+    ElementwiseKernel,
+    RawKernel,
+    RawModule,
+    ReductionKernel,
+    compile_cubin,
+    compile_ptx,
+    link,
+)
 from strida._streams import Event, Stream, current_stream, default_stream, elapsed_ms, set_current_stream
+from strida.exceptions import CompileError
 
 __all__ = [
+    "CompileError",
+    "ElementwiseKernel",
     "Event",
     "Properties",
+    "RawKernel",
+    "RawModule",
+    "ReductionKernel",
     "Stream",
+    "compile_cubin",
+    "compile_ptx",
     "cublas_version",
     "cudnn_version",
     "current_device",
@@ -27,6 +44,7 @@ __all__ = [
     "elapsed_ms",
     "free_bytes",
     "is_available",
+    "link",
     "memory_pool",
     "nvrtc_version",
     "properties",

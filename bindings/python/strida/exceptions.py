@@ -14,6 +14,7 @@ from numpy.exceptions import VisibleDeprecationWarning as VisibleDeprecationWarn
 __all__ = [
     "AxisError",
     "BufferError",
+    "CompileError",
     "ComplexWarning",
     "DeviceError",
     "EOFError",
@@ -71,6 +72,13 @@ class ZeroDivisionError(Error, builtins.ZeroDivisionError):
 
 class DeviceError(Error, RuntimeError):
     """A device is missing or has failed, or operands are on different devices."""
+
+
+class CompileError(DeviceError):
+    """CUDA code does not compile, link or load. The message has the log and the numbered source."""
+
+    log: str = ""
+    source: str = ""
 
 
 class OutOfMemoryError(Error, MemoryError):

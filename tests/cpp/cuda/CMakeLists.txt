@@ -5,6 +5,7 @@ add_executable(strida_cuda_runtime_tests
   blas_test.cpp
   compiler_test.cpp
   complex_test.cpp
+  custom_kernels_test.cpp
   distances_test.cpp
   entry_points_test.cpp
   indexing_test.cpp

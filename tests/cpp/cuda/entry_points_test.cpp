@@ -13,6 +13,9 @@
 #include <string>
 #include <type_traits>
 
+#include "cuda/module_entry_points.hpp"
+#include "strida/cuda_compiler.hpp"
+
 namespace strida::cuda {
 namespace {
 
@@ -79,6 +82,32 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(blas_float32 == CUDA_R_32F && blas_float64 == CUDA_R_64F);
   static_assert(blas_complex64 == CUDA_C_32F && blas_complex128 == CUDA_C_64F);
   EXPECT_EQ(legacy_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY));
+}
+
+TEST(EntryPoints, ThoseOfModulesMatchTheHeaders) {
+  using namespace constants;
+  static_assert(not_found == CUDA_ERROR_NOT_FOUND && first_fatal_status == CUDA_ERROR_ILLEGAL_ADDRESS);
+  static_assert(jit_error_log == CU_JIT_ERROR_LOG_BUFFER && jit_error_log_size == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  static_assert(function_max_threads == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  static_assert(function_static_shared_bytes == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  static_assert(function_constant_bytes == CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES);
+  static_assert(function_local_bytes == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  static_assert(function_registers == CU_FUNC_ATTRIBUTE_NUM_REGS);
+  static_assert(function_ptx_version == CU_FUNC_ATTRIBUTE_PTX_VERSION);
+  static_assert(function_binary_version == CU_FUNC_ATTRIBUTE_BINARY_VERSION);
+  static_assert(function_cache_mode == CU_FUNC_ATTRIBUTE_CACHE_MODE_CA);
+  static_assert(function_shared_carveout == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  static_assert(launch_cooperative == CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+  static_assert(static_cast<int>(CodeKind::Cubin) == CU_JIT_INPUT_CUBIN);
+  static_assert(static_cast<int>(CodeKind::Ptx) == CU_JIT_INPUT_PTX);
+  static_assert(static_cast<int>(CodeKind::Fatbin) == CU_JIT_INPUT_FATBINARY);
+  static_assert(static_cast<int>(CodeKind::Object) == CU_JIT_INPUT_OBJECT);
+  static_assert(static_cast<int>(CodeKind::Library) == CU_JIT_INPUT_LIBRARY);
+  STRIDA_MODULE_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
+  STRIDA_USER_NVRTC_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
+#if CUDA_VERSION >= 12040
+  STRIDA_RECENT_MODULE_ENTRY_POINTS(EXPECT_DECLARED_ALIKE)
+#endif
 }
 
 TEST(EntryPoints, LaunchStructsMatchTheHeaders) {
