@@ -119,7 +119,8 @@ void save_safetensors(const Output& file, const NamedArrays& arrays, const Safet
     header.tensors.push_back(io::entry_for(name, array));
   }
   // With the widest elements first, every tensor is aligned for a reader that maps the file.
-  std::ranges::stable_sort(order, std::greater<>(), [&](std::size_t i) { return itemsize(arrays[i].second.dtype()); });
+  std::ranges::sort(order, {},
+                    [&](std::size_t i) { return std::pair(-static_cast<int>(itemsize(arrays[i].second.dtype())), i); });
   std::int64_t next = 0;
   for (const std::size_t i : order) {
     header.tensors[i].begin = next;

@@ -254,6 +254,24 @@ def test_a_file_object_may_use_strida_and_may_fail():
             call()
 
 
+@pytest.mark.parametrize("call", ["strida.savez(gzip.open(name, 'wb'), x)", "strida.load(gzip.open('x.gz'))"])
+def test_a_daemon_thread_may_be_in_a_file_object_at_exit(call):
+    run_python(f"""
+        import gzip, threading, time, strida
+        x = strida.random.rand(30_000)
+        with gzip.open("x.gz", "wb") as file:
+            strida.save(file, x)
+
+        def work(name):
+            while True:
+                {call}
+
+        for name in "ab":
+            threading.Thread(target=work, args=[name], daemon=True).start()
+        time.sleep(0.1)
+    """)
+
+
 def test_unsuitable_file_objects():
     for call in (lambda: strida.save(io.StringIO(), X), lambda: strida.load(io.StringIO("text"))):
         with pytest.raises(TypeError, match="binary mode"):

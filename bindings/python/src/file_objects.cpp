@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
+#include <memory>
 
 #include "interpreter.hpp"
 
@@ -16,21 +16,36 @@ namespace {
 // The most that passes through one `bytes` object.
 constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
 
+[[noreturn]] void park() {
+  for (;;) pause();
+}
+
+// At shutdown a daemon thread that wants the interpreter's lock is ended by unwinding its stack, which would drop
+// references without the lock. This stops it before it has left a frame of ours.
+template <class Work>
+auto parking_at_shutdown(const Work& work) {
+  try {
+    return work();
+  } catch (const abi::__forced_unwind&) {
+    park();
+  }
+}
+
 // The library calls sources and sinks both with and without the interpreter's lock.
 template <class Work>
 auto with_interpreter(const Work& work) {
-  std::optional<PyGILState_STATE> state;
-  try {
-    state = PyGILState_Ensure();
-    auto result = work();
-    PyGILState_Release(*state);
-    return result;
-  } catch (const abi::__forced_unwind&) {  // a daemon thread at shutdown, which the library's frames cannot let through
-    for (;;) pause();
-  } catch (...) {
-    if (state) PyGILState_Release(*state);
-    throw;
-  }
+  if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) park();
+  PyGILState_STATE state = parking_at_shutdown(PyGILState_Ensure);
+  const auto release = [](const PyGILState_STATE* held) { PyGILState_Release(*held); };
+  const std::unique_ptr<PyGILState_STATE, decltype(release)> scope(&state, release);
+  return work();
+}
+
+template <class... Arguments>
+nb::object call_method(nb::handle object, const char* name, const Arguments&... arguments) {
+  const nb::object method = object.attr(name);
+  const nb::tuple values = nb::make_tuple(arguments...);
+  return owned(parking_at_shutdown([&] { return PyObject_CallObject(method.ptr(), values.ptr()); }));
 }
 
 nb::object io_type(const char* name) { return nb::module_::import_("io").attr(name); }
@@ -99,7 +114,7 @@ class PythonSource final : public ByteSource {
     return with_interpreter([&] {
       if (file_.plain) {
         const nb::object view = view_of(buffer.data(), buffer.size(), PyBUF_WRITE);
-        return file_.checked_count(file_.object.attr("readinto")(view), buffer.size());
+        return file_.checked_count(call_method(file_.object, "readinto", view), buffer.size());
       }
       if (taken_ == piece_.size()) read_piece(std::min(buffer.size(), piece_bytes));
       const std::size_t count = piece_.copy(reinterpret_cast<char*>(buffer.data()), buffer.size(), taken_);
@@ -120,16 +135,17 @@ class PythonSource final : public ByteSource {
     return with_interpreter([&]() -> std::optional<std::int64_t> {
       const nb::handle file = file_.object;
       if (file_.text || !nb::hasattr(file, "seek") || !nb::hasattr(file, "tell")) return std::nullopt;
-      if (nb::hasattr(file, "seekable") && !to_truth({file_.operation}, file.attr("seekable")())) return std::nullopt;
-      file.attr("seek")(offset, static_cast<int>(origin));
+      if (nb::hasattr(file, "seekable") && !to_truth({file_.operation}, call_method(file, "seekable")))
+        return std::nullopt;
+      call_method(file, "seek", offset, static_cast<int>(origin));
       taken_ = piece_.size();
-      return to_integer({file_.operation}, file.attr("tell")());
+      return to_integer({file_.operation}, call_method(file, "tell"));
     });
   }
 
  private:
   void read_piece(std::size_t count) {
-    nb::object piece = file_.object.attr("read")(count);
+    nb::object piece = call_method(file_.object, "read", count);
     if (piece.is_none()) file_.would_block();
     if (takes_text_ && nb::isinstance<nb::str>(piece)) piece = piece.attr("encode")("utf-8", "surrogateescape");
     if (PyObject_CheckBuffer(piece.ptr()) == 0) reject(file_.operation, "bytes from the file object's read", piece);
@@ -155,20 +171,20 @@ class PythonSink final : public ByteSink {
   }
 
   void flush() override {
-    with_interpreter([&] { return nb::hasattr(file_.object, "flush") && file_.object.attr("flush")().is_valid(); });
+    with_interpreter(
+        [&] { return nb::hasattr(file_.object, "flush") && call_method(file_.object, "flush").is_valid(); });
   }
 
  private:
   std::size_t write_some(std::span<const std::byte> bytes) const {
-    const nb::object method = file_.object.attr("write");
     const auto* characters = reinterpret_cast<const char*>(bytes.data());
     if (file_.text) {
-      method(owned(PyUnicode_DecodeUTF8(characters, std::ssize(bytes), "surrogateescape")));
+      call_method(file_.object, "write", owned(PyUnicode_DecodeUTF8(characters, std::ssize(bytes), "surrogateescape")));
       return bytes.size();
     }
     const std::size_t size = file_.plain ? bytes.size() : std::min(bytes.size(), piece_bytes);
-    const nb::object result =
-        method(file_.plain ? view_of(bytes.data(), size, PyBUF_READ) : nb::bytes(characters, size));
+    const nb::object result = call_method(
+        file_.object, "write", file_.plain ? view_of(bytes.data(), size, PyBUF_READ) : nb::bytes(characters, size));
     // Only a raw file may take less than it is given. Others return all manner of things.
     if (!is_raw_) return size;
     const std::size_t count = file_.checked_count(result, size);
