@@ -14,7 +14,7 @@ declare -A system_packages=(
 # The formatter and the checkers are held to one series, so that a new release cannot fail unchanged code.
 declare -A python_packages=(
   [build]="numpy>=2.0 ml_dtypes>=0.5 nanobind>=3.0"
-  [test]="pytest pytest-xdist scipy mpmath safetensors"
+  [test]="pytest pytest-xdist scipy mpmath safetensors scikit-learn>=1.8 matplotlib dask distributed"
   [conformance]="pytest-json-report hypothesis>=6.151 ndindex>=1.8"
   [bench]="matplotlib scipy"
   [lint]="ruff==0.17.* mypy==2.5.* matplotlib"

@@ -30,6 +30,9 @@ STRIDA_API Array sliding_window_view(const Array& x, const Shape& window, const 
 /// A view of the same elements through which they cannot be written.
 STRIDA_API Array read_only(const Array& x);
 
+/// Nothing if `x` is as large as the memory that it keeps alive, and otherwise all that memory as a vector.
+STRIDA_API std::optional<Array> base(const Array& x);
+
 /// Whether some byte belongs to an element of both. Unlike `may_share_memory`, it is exact.
 STRIDA_API bool shares_memory(const Array& a, const Array& b);
 

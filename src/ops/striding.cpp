@@ -118,6 +118,12 @@ Array as_strided(const Array& x, const Shape& shape, const Strides& strides, con
   return engine::view(x, layout, options.writable && !may_repeat_elements(layout));
 }
 
+std::optional<Array> base(const Array& x) {
+  const auto capacity = static_cast<std::int64_t>(engine::view_of(x).storage->bytes) / element_bytes(x);
+  if (capacity == x.size()) return std::nullopt;
+  return engine::view(x, {Shape(capacity), Strides(1)});
+}
+
 Array sliding_window_view(const Array& x, const Shape& window, const SlidingWindowOptions& options) try {
   const std::size_t rank = x.shape().size();
   const std::size_t count = options.axis.has_value() ? (*options.axis).size() : rank;

@@ -7,7 +7,7 @@ import functools
 import os
 
 import pytest
-from support import setting
+from support import no_precompiling, setting
 
 import strida
 
@@ -51,6 +51,13 @@ def device(request):
 
 
 @pytest.fixture
+def place(device):
+    """Each device in turn, while the default stays the CPU: as for a program that leaves STRIDA_DEVICE unset."""
+    with setting(strida.default_device, strida.set_default_device, "cpu"), no_precompiling():
+        yield device
+
+
+@pytest.fixture
 def gpu():
     if not strida.cuda.is_available():
         pytest.skip("no GPU")
@@ -73,3 +80,8 @@ def compiler(device):
 def sizes(device):
     """An odd length for each path that elementwise work takes on this device."""
     return (3001,) if device == "cuda" else (701, 3001)
+
+
+@pytest.fixture
+def numpy_dispatch():
+    """For tests of what NumPy's functions do with Strida arrays."""

@@ -415,6 +415,7 @@ excuse("reads or writes a file", "fromfile save savez savez_compressed save_safe
 excuse("gives positions", "diag_indices diag_indices_from mask_indices tril_indices tril_indices_from triu_indices")
 excuse("gives positions", "triu_indices_from")
 excuse("asks for plain values by name", "Array.item Array.tolist Array.is_integer")
+excuse("shares memory with NumPy, as numpy.asarray does", "Array.to_numpy")
 excuse("calls float on each element, which warns", "fromiter")
 excuse("gives text", "array2string array_repr array_str format_float_positional format_float_scientific explain")
 excuse("asks about shapes and types", "broadcast_shapes can_cast finfo iinfo iscomplexobj isdtype isfortran isrealobj")

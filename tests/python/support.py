@@ -118,6 +118,25 @@ def assert_same_as_numpy(function, *inputs, compare=assert_equal):
         compare(result, reference)
 
 
+def assert_matches(actual, expected, device, tolerance=1e-9):
+    """What another library gave for Strida arrays is what it gave for NumPy's, and its arrays are on `device`."""
+    __tracebackhide__ = True
+    if isinstance(expected, tuple | list):
+        for result, reference in zip(actual, expected, strict=True):
+            assert_matches(result, reference, device, tolerance)
+        return
+    assert not isinstance(expected, strida.Array), "the reference must come from NumPy"
+    if isinstance(actual, strida.Array) or np.ndim(expected) > 0:
+        assert isinstance(actual, strida.Array), type(actual)
+        assert actual.device == device
+        if isinstance(expected, np.ndarray):
+            assert actual.dtype == expected.dtype
+    actual, expected = host(actual), np.asarray(expected)
+    assert actual.shape == expected.shape
+    scale = np.abs(expected[np.isfinite(expected)] * 1.0).max(initial=0)
+    np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale)
+
+
 def stored(x):
     """A Strida copy of a NumPy array that is in memory already."""
     array = strida.asarray(x)

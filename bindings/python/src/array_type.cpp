@@ -13,10 +13,12 @@
 #include "parts.hpp"
 #include "strida/autodiff.hpp"
 #include "strida/creation.hpp"
+#include "strida/cuda.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/indexing.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/print.hpp"
+#include "strida/settings.hpp"
 #include "strida/striding.hpp"
 
 namespace strida::python {
@@ -143,6 +145,13 @@ int set_flat(PyObject* self, PyObject* value, void* closure) {
 
 PyObject* get_memory(PyObject* self, void* /*closure*/) { return PyMemoryView_FromObject(self); }
 
+PyObject* get_base(PyObject* self, void* /*closure*/) {
+  return guarded([&] {
+    std::optional<Array> whole = base(unbox(self));
+    return whole ? box(*std::move(whole)) : Py_NewRef(Py_None);
+  });
+}
+
 // Makes the object stand for another array. The old one goes last, since dropping it may run any code.
 void rebind(nb::handle self, Array array) { std::swap(unbox(self), array); }
 
@@ -216,6 +225,9 @@ std::array properties = {
                 const_cast<char*>("Flags")},
     PyGetSetDef{"flat", get_helper, set_flat, "The elements in C order, to iterate over, read and write.",
                 const_cast<char*>("flatiter")},
+    PyGetSetDef{"base", get_base, nullptr,
+                "None if the array is as large as the memory behind it, and otherwise all that memory as a vector.",
+                nullptr},
     PyGetSetDef{"data", get_memory, nullptr, "A `memoryview` of an array on the CPU.", nullptr},
     property<[](const Array& x) { return x.T(); }>("T", "A view with the axes reversed."),
     property<[](const Array& x) { return matrix_transpose(x); }>("mT", "A view with the last two axes exchanged."),
@@ -287,13 +299,15 @@ nb::object round_scalar(Held self, nb::handle digits) {
   return computed(to_array({"round"}, rounded, {.dtype = x.dtype(), .device = x.device()})).object;
 }
 
-nb::object reduce_for_pickle(Held self) {
-  const nb::object restore = nb::module_::import_("strida._pickling").attr("restore");
-  const nb::object values = on_host(self.array()).attr("copy")("K");
-  return nb::make_tuple(restore, nb::make_tuple(values, to_string(self.array().device()).c_str()));
-}
-
 Boxed copy_of(Held self) { return {owned(box(copy(self.array()), role_of(self.object)))}; }
+
+// Calls `function` with the device of `place`, an array or a device, as this thread's default.
+nb::object call_on(nb::handle place, nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+  const Device device = is_array(place) ? unbox(place).device() : to_device({"_call_on"}, place);
+  std::optional<cuda::DeviceScope> scope;
+  if (device != default_device()) scope.emplace(device);
+  return owned(PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()));
+}
 
 void define_value_methods() {
   nb::cpp_function_def(item, nb::scope(reinterpret_cast<PyObject*>(array_type)), nb::name("item"), nb::is_method(),
@@ -305,6 +319,11 @@ void define_value_methods() {
         return on_host(constant(x.dtype() == bfloat16 ? x.astype(float32) : x)).attr("tolist")();
       },
       nb::sig("def tolist(self) -> Any"));
+  // Matplotlib looks for this name. Without it, `boxplot` takes the rows of a matrix where it should take the columns.
+  define_method(
+      "to_numpy", "The same as `numpy.asarray(x)`: a NumPy array that shares the memory of an array on the CPU.",
+      [](Held x) -> nb::object { return x.object.attr("__array__")(); },
+      nb::sig("def to_numpy(self) -> numpy.ndarray[Any, Any]"));
   define_method("__complex__", "The value of a 0-d array.", as_complex, nb::sig("def __complex__(self) -> complex"));
   define_method("__format__", "Formats a 0-d array as a number.", format,
                 nb::sig("def __format__(self, specification: str, /) -> str"));
@@ -314,8 +333,6 @@ void define_value_methods() {
   define_method("is_integer", "Whether a 0-d array holds a whole number.", [](const Array& x) {
     return nb::cast<bool>(owned(PyNumber_Float(real_value("is_integer", x).ptr())).attr("is_integer")());
   });
-  define_method("__reduce__", "Pickles the values and the device.", reduce_for_pickle,
-                nb::sig("def __reduce__(self) -> tuple[Any, ...]"));
   define_method("__copy__", "A new array with the same elements.", copy_of);
   define_method(
       "__deepcopy__", "A new array with the same elements.",
@@ -338,6 +355,8 @@ void bind_array(nb::module_& module) {
       module, "_set_printer", "",
       [](nb::handle printer) { Py_XSETREF(other_printer, printer.is_none() ? nullptr : Py_NewRef(printer.ptr())); },
       "printer"_a.none());
+  module.def("_call_on", call_on,
+             nb::sig("def _call_on(place: Array | Device, function: Any, args: Any, kwargs: Any, /) -> Any"));
 }
 
 }  // namespace strida::python

@@ -33,7 +33,7 @@ from numpy import pi as pi
 from numpy import s_ as s_
 from numpy import seterr as seterr
 
-from strida import _core, _inspection, _numpy_dispatch, _numpy_functions
+from strida import _core, _dask, _inspection, _numpy_dispatch, _numpy_functions, _pickling
 from strida import cuda as cuda
 from strida import distance as distance
 from strida import exceptions as exceptions
@@ -69,6 +69,8 @@ __array_namespace_info__ = _inspection.namespace_info
 
 _numpy_dispatch.install(globals())
 _numpy_functions.install()
+_pickling.install()
+_dask.install()
 
 if _typing.TYPE_CHECKING:
     from strida import testing as testing

@@ -7,8 +7,8 @@ from typing import Any
 
 from strida import _core, exceptions
 
-_FLAGS = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "ALIGNED", "CONTIGUOUS", "FORTRAN", "FORC", "FNC")
-_SHORT_KEYS = {name[0]: name for name in _FLAGS[:4]}
+_FLAGS = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "CONTIGUOUS", "FORTRAN", "FORC", "FNC")
+_SHORT_KEYS = {name[0]: name for name in _FLAGS[:5]}
 
 
 class Flags:
@@ -38,6 +38,10 @@ class Flags:
     @property
     def fnc(self) -> bool:
         return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
 
     @property
     def writeable(self) -> bool:

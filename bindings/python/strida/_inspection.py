@@ -8,6 +8,7 @@ import numpy
 
 from strida import _core, cuda, exceptions
 from strida._dtypes import isdtype
+from strida._namespaces import placed_module
 
 VERSION = "2025.12"
 _VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", VERSION)
@@ -17,13 +18,16 @@ _STANDARD_DTYPES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "
 class NamespaceInfo:
     """The standard's inspection functions. Every device has the same dtypes."""
 
+    def __init__(self, device: _core.Device) -> None:
+        self._device = device
+
     def capabilities(self) -> dict[str, bool | int]:
         """Which of the standard's optional features there are."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 32}
 
     def default_device(self) -> _core.Device:
-        """Where new arrays go."""
-        return _core.default_device()
+        """Where the namespace's new arrays went when this object was made."""
+        return self._device
 
     def devices(self) -> tuple[_core.Device, ...]:
         """The CPU and every usable GPU."""
@@ -51,15 +55,15 @@ class NamespaceInfo:
 
 def namespace_info() -> NamespaceInfo:
     """The Array API standard's inspection functions."""
-    return NamespaceInfo()
+    return NamespaceInfo(_core.default_device())
 
 
 def _array_namespace(self: _core.Array, /, *, api_version: str | None = None) -> ModuleType:
-    """The module `strida`."""
+    """The module `strida`, or for an array that is not on the default device, one whose new arrays go beside it."""
     if api_version is not None and api_version not in _VERSIONS:
         known = ", ".join(_VERSIONS)
         raise exceptions.ValueError(f"__array_namespace__: the versions are {known}, but got {api_version!r}")
-    return sys.modules["strida"]
+    return sys.modules["strida"] if self.device == _core.default_device() else placed_module("strida", self.device)
 
 
 setattr(_core.Array, "__array_namespace__", _array_namespace)  # noqa: B010 (the stub does not let a method be assigned)
