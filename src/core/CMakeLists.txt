@@ -4,5 +4,6 @@ target_sources(strida_objects PRIVATE
   dtype.cpp
   half.cpp
   layout.cpp
+  profiler.cpp
   settings.cpp
 )

@@ -40,6 +40,10 @@ std::int64_t distinct_bytes(const Program& program, const std::vector<Stream>& s
   return total;
 }
 
+std::string joined(const std::vector<std::string>& operations) {
+  return operations.empty() ? "copy" : fmt::format("{}", fmt::join(operations, " "));
+}
+
 bool count_kernel() {
   ++graph().counts.kernels_launched;
   return log_enabled() && !graph().rehearsing;
@@ -65,6 +69,8 @@ KernelInfo describe(const Program& program, Device device) {
   return kernel;
 }
 
+std::string profiler_name(const Program& program) { return joined(describe(program, {}).operations); }
+
 void record_kernel(const Program& program, Device device) {
   if (count_kernel()) std::fputs(fmt::format("strida: {}\n", to_string(describe(program, device))).c_str(), stderr);
 }
@@ -78,7 +84,7 @@ void record_kernel(std::string_view name, std::int64_t elements, Device device) 
 }  // namespace engine
 
 std::string to_string(const KernelInfo& kernel) {
-  const std::string work = kernel.operations.empty() ? "copy" : fmt::format("{}", fmt::join(kernel.operations, " "));
+  const std::string work = engine::joined(kernel.operations);
   return fmt::format("{} on {} over {}: {} in, {} out, reads {} bytes, writes {} bytes: {}", kernel.kind,
                      to_string(kernel.device), to_string(kernel.shape), kernel.inputs, kernel.outputs,
                      kernel.bytes_read, kernel.bytes_written, work);

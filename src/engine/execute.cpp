@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/precompile.hpp"
+#include "core/profiler.hpp"
 #include "cuda/backend.hpp"
 #include "engine/describe.hpp"
 #include "engine/ordering.hpp"
@@ -97,6 +98,7 @@ void execute(Lock& lock, Plan& plan, Storage* written, FunctionRef<void()> commi
   const Device device = (written != nullptr ? written : plan.nodes.back())->device;
   record_kernel(plan.program, device);
   for_streams(plan, device, written, &Work::order);
+  const ProfilerRange range([&] { return graph().rehearsing ? "explain" : profiler_name(plan.program); });
 
   const bool precompiles = precompile_enabled() && device.is_cpu() && !graph().rehearsing;
   if (!precompiles && plan.backend->run_if_quick(plan.program)) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/profiler.hpp"
 #include "engine/bounds.hpp"
 #include "engine/describe.hpp"
 #include "engine/evaluate.hpp"
@@ -65,6 +66,7 @@ void run_untraced(std::string_view name, std::span<const Array> inputs, std::spa
     Lock lock;
     retry_after_reclaiming(lock, [&] { make_free(lock, written, read); });
     record_kernel(name, cost, device);
+    const ProfilerRange range(name);
     if (device.is_cpu() && cost <= quick_cost) return run();
     work.order();
     mark_in_flight(true);

@@ -1,6 +1,7 @@
 // Work on whole buffers that is not a Program: copies to and from the host, and library kernels.
 #include <algorithm>
 
+#include "core/profiler.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "engine/describe.hpp"
@@ -73,6 +74,7 @@ void run(const Call& call, KernelBodyOfSeveral body) {
       destinations.push_back(view_of(result).data());
       if (result.device() == call.device) written.push_back(view_of(result).storage);
     }
+    const ProfilerRange range(call.name);
     if (call.quick) return body(backend, sources, destinations);
 
     std::vector<Ref> held;

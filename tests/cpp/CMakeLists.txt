@@ -3,11 +3,13 @@ find_package(GTest REQUIRED)
 
 add_executable(strida_tests
   autodiff_test.cpp
+  callables_test.cpp
   compositions_test.cpp
   control_test.cpp
   conversion_test.cpp
   convolution_test.cpp
   creation_test.cpp
+  cuda_kernels_test.cpp
   dlpack_test.cpp
   elementwise_test.cpp
   index_arrays_test.cpp

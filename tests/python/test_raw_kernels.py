@@ -4,8 +4,10 @@ import concurrent.futures
 import gc
 import io
 import pickle
+import runpy
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from support import BFLOAT16, Meter, assert_equal, host, setting
 import strida
 from strida.cuda import CompileError, RawKernel, RawModule, compile_cubin, compile_ptx
 
+ROOT = Path(__file__).parents[2]
 SCALE = """
 extern "C" __global__ void scale(const float* x, float* y, float factor, int count) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -404,3 +407,8 @@ def test_bad_launches(gpu):
         with pytest.raises(error, match=message):
             kernel(*arguments)
     assert_equal(x, RAMP)
+
+
+def test_the_example_matches_the_built_in_softmax(gpu, capsys):
+    assert runpy.run_path(str(ROOT / "examples/custom_kernels.py"))["main"]() == 0
+    assert capsys.readouterr().out.count("matches the built-in result") == 3

@@ -90,7 +90,7 @@ class ElementwiseKernel(_Rebuilt):
     def __call__(
         self, *args: Any, size: int | None = None, stream: Stream | None = None, block_size: int | None = None
     ) -> Any:
-        """Takes the inputs, and then all the outputs or none. `size` is the number of elements if every array is raw."""
+        """Takes the inputs, and then all the outputs or none. `size` counts the elements if every array is raw."""
         if stream is None:
             outputs = self._kernel.run(args, size, block_size)
         else:
@@ -341,5 +341,5 @@ def compile_cubin(
 
 
 def link(inputs: Sequence[Code], device: Device | str | None = None) -> bytes:
-    """Links PTX, cubins, fatbins, object files and libraries, each given as its contents or its path, into one cubin."""
+    """Links PTX, cubins, fatbins, object files and libraries, given as their contents or paths, into one cubin."""
     return bytes(_native.link(inputs, device))
