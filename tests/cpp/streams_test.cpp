@@ -14,12 +14,12 @@ TEST_P(Resources, APoolCountsAndLimitsMemory) {
   const MemoryPool pool = memory_pool();
   synchronize();
   const std::int64_t before = pool.used_bytes();
-  const Array x = empty({1 << 20}, uint8);
+  const Array x = empty({1 << 20}, {.dtype = uint8});
   EXPECT_EQ(pool.used_bytes(), before + (1 << 20));
   pool.set_limit(pool.used_bytes() + 1000);
-  EXPECT_FAILS(OutOfMemoryError, "would pass the limit", empty({1 << 20}, uint8));
+  EXPECT_FAILS(OutOfMemoryError, "would pass the limit", empty({1 << 20}, {.dtype = uint8}));
   pool.set_limit(std::nullopt);
-  EXPECT_EQ(empty({1 << 20}, uint8).size(), 1 << 20);
+  EXPECT_EQ(empty({1 << 20}, {.dtype = uint8}).size(), 1 << 20);
 }
 
 TEST_P(Resources, ADeviceScopeIsUndone) {
@@ -45,7 +45,7 @@ TEST_P(Resources, AccessEvaluatesAndSettlesReadersBeforeAWrite) {
 }
 
 TEST(Access, WritingAllOfAPendingArraySkipsItsExpression) {
-  const Array source = zeros({large}, float32, {.device = Device::cpu()});
+  const Array source = zeros({large}, {.dtype = float32, .device = Device::cpu()});
   const Array whole = source + 1;
   EXPECT_EQ(kernels_in([&] { std::ranges::fill_n(WriteAccess<float>(source + 5).data(), large, 3.0F); }), 0);
   const Array part = whole + 1;
