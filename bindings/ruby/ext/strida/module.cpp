@@ -36,6 +36,9 @@ extern "C" [[gnu::visibility("default")]] void Init_native() {
   define_control();
   define_arrays(define_array_class(strida_module));
   define_computations();
+  define_matrices();
+  define_layers();
+  define_cuda();
 }
 
 }  // namespace strida::ruby

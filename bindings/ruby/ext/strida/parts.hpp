@@ -7,5 +7,8 @@ namespace strida::ruby {
 
 void define_arrays(VALUE array_class);
 void define_computations();
+void define_matrices();
+void define_layers();
+void define_cuda();
 
 }  // namespace strida::ruby

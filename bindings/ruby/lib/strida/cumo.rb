@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../strida"
+require_relative "linalg"
 # Libraries that can use Cumo also require Numo.
 require_relative "numo" unless defined?(Numo::NArray)
 
@@ -38,5 +39,8 @@ module Cumo
   end
 
   define_classes(version: VERSION)
-  provide "cumo", "cumo/narray"
+  Strida::Linalg.define_in(self)
+  provide "cumo", "cumo/narray", "cumo/cuda", "cumo/linalg"
 end
+
+require_relative "cuda"

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../strida"
+require_relative "linalg"
 
 # Numo::NArray's classes, on the CPU.
 module Numo
@@ -18,5 +19,6 @@ module Numo
   end
 
   define_classes(version: "0.9.2.1")
-  provide "numo/narray"
+  Strida::Linalg.define_in(self)
+  provide "numo/narray", "numo/linalg", "numo/linalg/autoloader"
 end
