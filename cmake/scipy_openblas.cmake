@@ -14,6 +14,6 @@ foreach(header cblas.h lapacke.h)
 endforeach()
 
 # The other sources keep their flags, and so their place in a compiler cache.
-set_source_files_properties(src/cpu/linear_algebra.cpp src/cpu/matrix_product.cpp
+set_source_files_properties(src/cpu/linear_algebra.cpp src/cpu/matrix_product.cpp src/io/installation.cpp
                             PROPERTIES INCLUDE_DIRECTORIES ${renaming_headers})
 file(GLOB blas_libraries ${STRIDA_SCIPY_OPENBLAS}/lib/lib*openblas*.so)

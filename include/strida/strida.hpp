@@ -32,6 +32,7 @@
 #include "strida/histograms.hpp"
 #include "strida/index.hpp"
 #include "strida/indexing.hpp"
+#include "strida/installation.hpp"
 #include "strida/interop.hpp"
 #include "strida/io.hpp"
 #include "strida/layers.hpp"

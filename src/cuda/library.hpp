@@ -16,6 +16,7 @@ class Library {
   /// The driver belongs to the system, so only the loader's own search is used for it.
   static std::optional<Library> find_driver();
 
+  std::string path() const;
   bool has(const char* symbol) const;
   /// Throws a DeviceError if the library has no such symbol.
   template <class Signature>
@@ -32,7 +33,6 @@ class Library {
   explicit Library(void* handle) : handle_(handle) {}
   static std::optional<Library> open(const std::string& path, int flags = 0);
   void* address_of(const char* symbol) const;
-  std::string path() const;
 
   void* handle_;
 };

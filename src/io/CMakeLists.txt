@@ -1,10 +1,13 @@
 target_link_libraries(strida_objects PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+set_source_files_properties(installation.cpp TARGET_DIRECTORY strida_objects
+                            PROPERTIES COMPILE_DEFINITIONS "STRIDA_VERSION=\"${PROJECT_VERSION}\"")
 
 target_sources(strida_objects PRIVATE
   archive.cpp
   byte_streams.cpp
   dlpack.cpp
   element_text.cpp
+  installation.cpp
   elements.cpp
   npy.cpp
   npy_header.cpp

@@ -9,6 +9,7 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "strida/installation.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::python {
@@ -92,6 +93,37 @@ int clamp_to_int(std::int64_t value) {
       std::clamp<std::int64_t>(value, std::numeric_limits<int>::min(), std::numeric_limits<int>::max()));
 }
 
+nb::str path_text(const std::string& path) {
+  return nb::borrow<nb::str>(owned(PyUnicode_DecodeFSDefault(path.c_str())));
+}
+
+void define_installation(nb::module_& module) {
+  module.def(
+      "_build_info",
+      [] {
+        const BuildInfo info = build_info();
+        nb::dict result;
+        result["version"] = info.version;
+        result["compiler"] = info.compiler;
+        result["simd_target"] = info.simd_target;
+        result["blas"] = info.blas;
+        result["blas_path"] = path_text(info.blas_path);
+        return result;
+      },
+      nb::sig("def _build_info() -> dict[str, str]"));
+  module.def(
+      "_cuda_libraries",
+      [] {
+        nb::list rows;
+        for (const auto& [name, version, path, problem] : cuda::libraries()) {
+          const auto number = version ? std::to_string(version->major) + "." + std::to_string(version->minor) : "";
+          rows.append(nb::make_tuple(name, number, path_text(path), path_text(problem)));
+        }
+        return rows;
+      },
+      nb::sig("def _cuda_libraries() -> list[tuple[str, str, str, str]]"));
+}
+
 void define_settings(nb::module_& module) {
   module.def("default_device", default_device, "Where new arrays go unless told otherwise (`STRIDA_DEVICE`).");
   define(module, "set_default_device", "Sets where new arrays go unless told otherwise.", set_default_device,
@@ -104,8 +136,7 @@ void define_settings(nb::module_& module) {
       module, "set_num_threads", "Sets how many threads run a CPU kernel.",
       [](std::int64_t count) { set_num_threads(clamp_to_int(count)); }, "count"_a);
   module.def(
-      "cache_dir", [] { return nb::borrow<nb::str>(owned(PyUnicode_DecodeFSDefault(cache_dir().c_str()))); },
-      "The folder of compiled GPU kernels (`STRIDA_CACHE_DIR`).");
+      "cache_dir", [] { return path_text(cache_dir()); }, "The folder of compiled GPU kernels (`STRIDA_CACHE_DIR`).");
   define(
       module, "set_cache_dir", "Sets the folder of compiled GPU kernels.",
       [](const Path& path) { set_cache_dir(path.bytes); }, "path"_a);
@@ -128,6 +159,7 @@ void bind_control(nb::module_& module) {
       "Starts every pending array that the program holds on `device`, or on any device, and waits for them.",
       [](optional<Device> device) { device ? synchronize(*device) : synchronize(); }, "device"_a = nb::none());
   define_inspection(module);
+  define_installation(module);
   define_settings(module);
 }
 
