@@ -1,11 +1,15 @@
 # Each command installs what it lacks (system packages, .venv, NVIDIA's libraries) and builds what it needs.
 #
 #   make demo     k-means on handwritten digits, on the GPU if there is one. ARGS=points.npy uses other data.
-#   make test     the C++ and Python tests, and a program built against an installed copy. ARGS go to pytest.
+#   make test     the C++ and Python tests. ARGS go to pytest.
+#   make wheel    a self-contained wheel for the Python in .venv, in dist/.
+#   make test-packages
+#                 installs the wheel, the CMake package and pip's builds elsewhere, and runs k-means from each.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
 #   make conformance SUITE=folder
 #                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
-#   make lint     formatting, clang-tidy, ruff and mypy, and a build with warnings as errors.
+#   make lint     formatting, clang-tidy, ruff and mypy, and a build with warnings as errors. clang-tidy skips
+#                 what has passed unchanged: see scripts/tidy.py.
 #   make format   rewrites the sources in the project's format.
 #
 # WERROR=ON builds with warnings as errors, in the folder that `make lint` uses.
@@ -35,7 +39,7 @@ cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=cc
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test conformance bench lint format
+.PHONY: demo test wheel test-packages conformance bench lint format
 .NOTPARALLEL:
 
 demo:
@@ -47,8 +51,17 @@ test:
 	scripts/setup.sh build test
 	$(call build,$(BUILD),all)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	scripts/test-install.sh $(BUILD)
 	$(PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
+
+# With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
+wheel:
+	scripts/setup.sh build wheel
+	CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=ccache $(BIN)/python scripts/build_wheel.py STRIDA_WERROR=$(WERROR)
+
+test-packages: wheel
+	scripts/setup.sh test packages
+	$(call build,$(BUILD),strida strida_python)
+	$(BIN)/python -m pytest tests/install --build=$(BUILD) $(ARGS)
 
 conformance:
 	$(if $(SUITE),,$(error Give the folder of array-api-tests, with its array-api submodule: make conformance SUITE=folder))
@@ -73,7 +86,7 @@ lint:
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(call build,$(STRICT_BUILD),all)
-	run-clang-tidy-19 -quiet -j $(JOBS) -p $(STRICT_BUILD) '^$(CURDIR)/(src|bindings|examples|tests)/'
+	$(BIN)/python scripts/tidy.py --jobs=$(JOBS) $(STRICT_BUILD)
 
 format:
 	scripts/setup.sh lint

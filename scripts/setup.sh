@@ -1,20 +1,26 @@
 #!/usr/bin/env bash
-# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [conformance] [bench] [lint].
+# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [wheel] [packages] [conformance] [bench] [lint].
 # `scripts/setup.sh gpu-major` prints the major version of CUDA to use on this machine, or nothing without a GPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# Of `a|b`, the first that the distribution has is installed.
 declare -A system_packages=(
   [build]="g++ cmake ninja-build ccache libfmt-dev zlib1g-dev nlohmann-json3-dev libfast-float-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev"
   [test]="dataset-fashion-mnist"
+  [wheel]=""
+  [packages]="git pkgconf"
   [conformance]=""
   [bench]="dataset-fashion-mnist"
-  [lint]="clang-format-19 clang-tidy-19"
+  [lint]="clang-format-19 clang-tidy-22|clang-tidy-19"
 )
 # The formatter and the checkers are held to one series, so that a new release cannot fail unchanged code.
 declare -A python_packages=(
   [build]="numpy>=2.0 ml_dtypes>=0.5 nanobind>=3.0"
   [test]="pytest pytest-xdist scipy mpmath safetensors scikit-learn>=1.8 matplotlib dask distributed"
+  # Debian 12's patchelf is too old for auditwheel.
+  [wheel]="build wheel scikit-build-core>=0.11 auditwheel>=6.4 patchelf>=0.17 scipy-openblas32>=0.3.30"
+  [packages]="pip>=22.3"
   [conformance]="pytest-json-report hypothesis>=6.151 ndindex>=1.8"
   [bench]="matplotlib scipy"
   [lint]="ruff==0.17.* mypy==2.5.* matplotlib"
@@ -26,23 +32,36 @@ gpu_major() {
   [[ -z $major ]] || echo $((major > 13 ? 13 : major))
 }
 
+first_available() {
+  local package
+  for package in "$@"; do
+    if apt-cache show "$package" >/dev/null 2>&1; then break; fi
+  done
+  echo "$package"
+}
+
 install_system_packages() {
-  local package missing=() as_root=()
+  local package choices missing=() chosen=() as_root=()
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Going on as if the equivalents of these were installed: $*" >&2
     return
   fi
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    IFS='|' read -ra choices <<<"$package"
+    [[ $(dpkg-query -W -f ' ${db:Status-Status}' "${choices[@]}" 2>/dev/null) == *" installed"* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2 && exit 1; }
+    command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]##*|}" >&2 && exit 1; }
     as_root=(sudo)
   fi
-  echo "Installing ${missing[*]}"
   "${as_root[@]}" apt-get -qq update
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}"
+  for package in "${missing[@]}"; do
+    IFS='|' read -ra choices <<<"$package"
+    chosen+=("$(first_available "${choices[@]}")")
+  done
+  echo "Installing ${chosen[*]}"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${chosen[@]}"
 }
 
 # Remembers what it has installed, so that later runs need no network.
