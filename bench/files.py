@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,24 @@ class Case:
     """Of the size asked for."""
 
 
+def load_csv(xp: Any, path: Path, _: Any, dtype: type = float) -> Any:
+    return xp.loadtxt(path, dtype, delimiter=",")
+
+
+def write_integers(path: Path, x: Any) -> None:
+    np.savetxt(path, x * 256, fmt="%d", delimiter=",")
+
+
 CASES = {
     "load .npy": Case("x.npy", lambda xp, path, _: xp.load(path), np.save),
     "load .npz": Case("x.npz", lambda xp, path, _: xp.load(path)["arr_0"], np.savez),
     "load deflated .npz": Case("x.npz", lambda xp, path, _: xp.load(path)["arr_0"], np.savez_compressed, 0.1),
+    "loadtxt, 19 digits": Case("x.txt", lambda xp, path, _: xp.loadtxt(path), np.savetxt, 0.04),
+    "loadtxt, 6 digits": Case("x.csv", load_csv, partial(np.savetxt, fmt="%.6g", delimiter=","), 0.04),
+    "loadtxt, integers": Case("x.csv", partial(load_csv, dtype=int), write_integers, 0.04),
     "save": Case("x.npy", lambda xp, path, x: xp.save(path, x), None),
     "savez": Case("x.npz", lambda xp, path, x: xp.savez(path, x), None),
+    "savetxt": Case("x.txt", lambda xp, path, x: xp.savetxt(path, x), None, 0.04),
 }
 
 

@@ -6,8 +6,10 @@
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <iomanip>
 #include <iostream>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -56,15 +58,22 @@ Clustering kmeans(const Array& points, int count, int rounds) {
   return {centres, sizes.to_vector<std::int64_t>(), inertia.item<double>()};
 }
 
-constexpr std::string_view usage = R"(usage: kmeans [FILE.npy] [options]
+constexpr std::string_view usage = R"(usage: kmeans [FILE] [options]
 
-Clusters the rows of FILE.npy, or else 1,797 handwritten digits.
+Clusters the rows of FILE, which is a .npy file or a table as text, or else 1,797 handwritten digits.
 
   --device NAME   cpu, cuda or cuda:N (default: STRIDA_DEVICE, or else the GPU if there is one)
   --dtype NAME    float32 or float64 (default: float64)
   --centres N     the number of clusters (default: 10)
   --rounds N      the number of updates (default: 20)
   --scale X       divide the data by X first (default: 1)
+
+Text needs these only if a message asks for one: skiprows=2 is --skiprows 2.
+
+  --delimiter C   --decimal C     --thousands C   --quotechar C        --encoding NAME
+  --skiprows N    --max-rows N    --usecols LIST  --filling-values X   --comments TEXT
+
+LIST is like 0,2,5 or 'range(1, 9)', and a tab is '\t'.
 )";
 
 struct Options {
@@ -74,7 +83,63 @@ struct Options {
   int centres = 10;
   int rounds = 20;
   double scale = 1;
+  strida::LoadtxtOptions text = {.ndmin = 2};
 };
+
+/// "0,2,5", or as messages spell them, "(0, 2, 5)" and "range(1, 9)".
+std::vector<std::int64_t> parse_columns(const std::string& option, const std::string& text) {
+  const std::string expected = "columns such as 0,2,5 or range(1, 9)";
+  const bool is_range = text.starts_with("range");
+  std::vector<std::int64_t> columns;
+  for (std::size_t start = is_range ? 5 : 0; (start = text.find_first_not_of("(), ", start)) != std::string::npos;) {
+    const std::string word = text.substr(start, text.find_first_of("(), ", start) - start);
+    columns.push_back(
+        parse_number<int>(option, word, expected, [](int n) { return n > -10'000'000 && n < 10'000'000; }));
+    start += word.size();
+  }
+  if (columns.empty() || (is_range && (columns.size() != 2 || columns[0] >= columns[1])))
+    reject(option, text, expected);
+  if (is_range) {
+    columns.resize(columns[1] - columns[0]);
+    std::iota(columns.begin(), columns.end(), columns[0]);
+  }
+  return columns;
+}
+
+/// Takes one of the arguments of `loadtxt`, or returns false.
+template <class Value>
+bool parse_text_option(std::string option, const Value& value, strida::LoadtxtOptions& text) {
+  std::ranges::replace(option, '_', '-');
+  const auto count = [&] {
+    return parse_number<std::int64_t>(option, value(), "a whole number from 0 up", [](auto n) { return n >= 0; });
+  };
+  if (option == "--delimiter") {
+    text.delimiter = value();
+    if (text.delimiter == "\\t") text.delimiter = "\t";
+  } else if (option == "--decimal") {
+    text.decimal = value();
+  } else if (option == "--thousands") {
+    text.thousands = value();
+  } else if (option == "--quotechar") {
+    text.quotechar = value();
+  } else if (option == "--encoding") {
+    text.encoding = value();
+  } else if (option == "--comments") {
+    text.comments = {value()};
+  } else if (option == "--skiprows") {
+    text.skiprows = count();
+  } else if (option == "--max-rows") {
+    text.max_rows = count();
+  } else if (option == "--usecols") {
+    text.usecols = parse_columns(option, value());
+  } else if (option == "--filling-values") {
+    text.filling_values = parse_number<double>(option, value(), "a finite number, such as 0, since k-means needs one",
+                                               [](double x) { return std::isfinite(x); });
+  } else {
+    return false;
+  }
+  return true;
+}
 
 Options parse_options(const std::vector<std::string>& arguments) {
   Options options;
@@ -100,6 +165,8 @@ Options parse_options(const std::vector<std::string>& arguments) {
     } else if (argument == "--scale") {
       options.scale = parse_number<double>(argument, value(), "a positive number",
                                            [](double x) { return x > 0 && std::isfinite(x); });
+    } else if (parse_text_option(argument, value, options.text)) {
+      continue;
     } else if (argument.starts_with('-') || has_path) {
       throw std::invalid_argument("unexpected argument '" + argument + "'; try --help");
     } else {
@@ -108,12 +175,15 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
   }
   if (!has_device) options.device = best_device();
+  options.text.device = options.device;
   return options;
 }
 
 /// One row for each entry along the file's first axis.
 Array load_points(const Options& options) {
-  const Array data = strida::load(options.path, {.device = options.device});
+  const std::filesystem::path suffix = std::filesystem::path(options.path).extension();
+  const Array data = suffix == ".npy" || suffix == ".NPY" ? strida::load(options.path, {.device = options.device})
+                                                          : strida::loadtxt(options.path, options.text);
   const auto refuse = [&](const std::string& problem) {
     throw std::invalid_argument("'" + options.path + "' " + problem);
   };

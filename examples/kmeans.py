@@ -6,10 +6,13 @@ Strida fuses it, so the points x centres x features array of differences that it
 import argparse
 import math
 import os
+import re
 import sys
 import time
+import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import strida
 from strida import Array
@@ -51,9 +54,36 @@ def best_device() -> str:
     return os.environ.get("STRIDA_DEVICE") or ("cuda" if strida.cuda.is_available() else "cpu")
 
 
+def columns(text: str) -> list[int]:
+    """From 0,2,5, or as messages spell them, (0, 2, 5) and range(1, 9)."""
+    numbers = [int(word) for word in re.findall(r"[^(), ]+", text.removeprefix("range"))]
+    return list(range(*numbers)) if text.startswith("range") else numbers
+
+
+def character(text: str) -> str:
+    return text.replace(r"\t", "\t")
+
+
+# The arguments of `loadtxt` that have a flag, and what reads each flag's value.
+TEXT_OPTIONS: dict[str, Callable[[str], Any]] = {
+    "delimiter": character,
+    "decimal": character,
+    "thousands": character,
+    "quotechar": character,
+    "encoding": str,
+    "skiprows": int,
+    "max_rows": int,
+    "usecols": columns,
+    "filling_values": float,
+    "comments": str,
+}
+
+
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Clusters the rows of FILE.npy, or else 1,797 handwritten digits.")
-    parser.add_argument("path", nargs="?", default=DIGITS, metavar="FILE.npy")
+    parser = argparse.ArgumentParser(
+        description="Clusters the rows of FILE, a .npy file or a table as text, or else 1,797 handwritten digits."
+    )
+    parser.add_argument("path", nargs="?", default=DIGITS, metavar="FILE")
     parser.add_argument(
         "--device", help="cpu, cuda or cuda:N (default: STRIDA_DEVICE, or else the GPU if there is one)"
     )
@@ -61,7 +91,17 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--centres", type=int, default=10, help="the number of clusters (default: 10)")
     parser.add_argument("--rounds", type=int, default=20, help="the number of updates (default: 20)")
     parser.add_argument("--scale", type=float, default=1, help="divide the data by this first (default: 1)")
+    text = parser.add_argument_group(
+        "text",
+        "Needed only if a message asks for one: skiprows=2 is --skiprows 2. "
+        r"USECOLS is like 0,2,5 or 'range(1, 9)', and a tab is '\t'.",
+    )
+    for name, parse in TEXT_OPTIONS.items():
+        flags = sorted({f"--{name.replace('_', '-')}", f"--{name}"})
+        text.add_argument(*flags, type=parse, default=argparse.SUPPRESS)
     options = parser.parse_args()
+    if not math.isfinite(vars(options).get("filling_values", 0)):
+        parser.error("--filling-values takes a finite number, such as 0, since k-means needs one")
     if options.centres < 1:
         parser.error(f"--centres takes a whole number from 1 up, not {options.centres}")
     if options.rounds < 0:
@@ -73,7 +113,13 @@ def parse_options() -> argparse.Namespace:
 
 def load_points(options: argparse.Namespace) -> Array:
     """One row for each entry along the file's first axis."""
-    data = strida.load(options.path, device=options.device or best_device())
+    device = options.device or best_device()
+    if Path(options.path).suffix.lower() == ".npy":
+        data = strida.load(options.path, device=device)
+    else:
+        arguments = {name: value for name, value in vars(options).items() if name in TEXT_OPTIONS}
+        with warnings.catch_warnings(action="error", category=UserWarning):  # a doubtful reading is not clustered
+            data = strida.loadtxt(options.path, ndmin=2, device=device, **arguments)
     if data.ndim < 2 or data.size == 0:
         raise ValueError(f"'{options.path}' has shape {data.shape}, not rows of features")
     if data.dtype.kind == "c":
@@ -131,5 +177,5 @@ def run(options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     try:
         run(parse_options())
-    except (strida.Error, ValueError) as error:
+    except (strida.Error, ValueError, LookupError, OSError, UserWarning) as error:
         sys.exit(f"kmeans: {error}")

@@ -51,6 +51,9 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/subscripts.cpp
   src/summaries.cpp
   src/signals.cpp
+  src/statistics.cpp
+  src/subscripts.cpp
+  src/text_files.cpp
   src/ufunc_methods.cpp
 )
 target_link_libraries(strida_extension PRIVATE strida_objects strida_options Python::NumPy)

@@ -68,5 +68,6 @@
 #include "strida/striding.hpp"
 #include "strida/summaries.hpp"
 #include "strida/taking.hpp"
+#include "strida/text_files.hpp"
 #include "strida/ufunc.hpp"
 #include "strida/ufunc_methods.hpp"

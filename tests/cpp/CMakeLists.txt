@@ -29,6 +29,7 @@ add_executable(strida_tests
   scans_test.cpp
   streams_test.cpp
   support.cpp
+  text_files_test.cpp
   types_test.cpp
 )
 # The work is done in the library, so optimising the tests would only slow the build.

@@ -411,6 +411,7 @@ excuse("not an operation on arrays", within("random.Generator", "advance spawn")
 
 excuse("makes an array from nothing differentiable", "empty empty_like zeros ones eye identity tri indices")
 excuse("makes an array from nothing differentiable", "bartlett blackman hamming hanning frombuffer load borrow")
+excuse("reads or writes a file", "loadtxt savetxt")
 excuse("reads or writes a file", "fromfile save savez savez_compressed save_safetensors Array.tofile")
 excuse("gives positions", "diag_indices diag_indices_from mask_indices tril_indices tril_indices_from triu_indices")
 excuse("gives positions", "triu_indices_from")

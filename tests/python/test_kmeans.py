@@ -75,3 +75,24 @@ def test_unusable_input_is_explained(tmp_path, values, complaint):
     assert process.returncode == 1
     assert process.stderr.startswith("kmeans: ")
     assert complaint in process.stderr
+
+
+def test_a_spreadsheets_text_clusters_as_its_numbers_do(device, tmp_path):
+    path = tmp_path / "points.csv"
+    path.write_bytes("\ufeffSurvey;\r\n;\r\nx;y\r\n0,5;1\r\n10;10\r\n1,5;1\r\n12;10\r\n".encode())
+    fields, _ = report(path, "--centres", "2", "--device", device)
+    assert (fields["points"], fields["inertia"], fields["sizes"]) == ("4 x 2 float64", "2.500", "2 2")
+
+
+def test_flags_settle_what_a_message_asks(tmp_path):
+    path = tmp_path / "points.txt"
+    path.write_text("\tx\ty\n0\t1\t\n1\t3\t0\nTotal\t4\t0\n", encoding="utf-16")
+    flags = [path, "--centres", "1", "--device", "cpu"]
+    for asked, answer in [
+        ("encoding='utf-16'", ["--encoding", "utf-16"]),
+        ("usecols=(1, 2)", ["--usecols", "(1, 2)"]),
+        ("filling_values", ["--filling-values", "0", "--max-rows", "2", "--delimiter", r"\t"]),
+    ]:
+        assert asked in run(*flags).stderr
+        flags += answer
+    assert report(*flags)[0]["inertia"] == "2.000"

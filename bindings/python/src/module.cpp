@@ -49,5 +49,6 @@ NB_MODULE(_core, module) {
   bind_control(module);
   bind_autodiff(module);
   bind_cuda_kernels(module);
+  bind_text_files(module);
   add_signatures(module);
 }

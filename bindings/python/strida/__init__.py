@@ -55,6 +55,7 @@ from strida._poly1d import poly1d as poly1d
 from strida._printing import *  # noqa: F403
 from strida._questions import *  # noqa: F403
 from strida._scalar_types import *  # noqa: F403
+from strida._text_files import *  # noqa: F403
 from strida._unique import unique_all as unique_all
 from strida._unique import unique_counts as unique_counts
 from strida._unique import unique_inverse as unique_inverse
