@@ -421,8 +421,12 @@ def _is_differentiated(x: ArrayLike) -> bool: ...
 def _is_writable(x: Array) -> bool: ...
 def _load(file: object, mmap_mode: object, device: object, max_bytes: object) -> Any:
     """An array, or an open archive."""
+def _loadtxt(source: object, gives_lines: bool, arguments: object) -> Array:
+    """Reads a path, or an iterator of lines or of pieces of text."""
 def _save(file: object, array: object) -> None:
     """Writes a `.npy` file."""
+def _savetxt(destination: object, values: object, encoder: object, arguments: object) -> None:
+    """Writes to a path or to a file in text mode."""
 def _savez(file: object, items: object, compressed: bool) -> None:
     """Writes a `.npz` file from pairs of a name and an array."""
 def _set_print_options(arg0: int, arg1: int, arg2: int, arg3: int, arg4: bool, /) -> None: ...
