@@ -28,7 +28,7 @@ BIN := $(CURDIR)/.venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-CXX_FILES = $(shell find include src bindings tests examples -name '*.[ch]pp' -o -name '*.cuh')
+CXX_FILES = $(shell find include src bindings tests examples -name '*.[ch]pp' -o -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(BIN)/python
 
 # $(call build,folder,targets). It forgets any other Python that the folder was configured with.

@@ -5,3 +5,5 @@ target_compile_definitions(kmeans PRIVATE DIGITS_PATH="${CMAKE_CURRENT_SOURCE_DI
 find_package(ZLIB REQUIRED)
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE strida::strida strida_options ZLIB::ZLIB)
+
+add_subdirectory(c)

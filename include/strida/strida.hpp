@@ -26,6 +26,7 @@
 #include "strida/editing.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/error.hpp"
+#include "strida/executor.hpp"
 #include "strida/functional.hpp"
 #include "strida/grids.hpp"
 #include "strida/half.hpp"

@@ -1,0 +1,18 @@
+enable_language(C)
+add_executable(families families.c)
+set_target_properties(families PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+target_compile_options(families PRIVATE -pedantic-errors)
+target_link_libraries(families PRIVATE strida::strida strida_options m)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES all-major)
+  endif()
+  enable_language(CUDA)
+  add_executable(own_kernels own_kernels.cu)
+  target_link_libraries(own_kernels PRIVATE strida::strida)
+  # clang-tidy cannot read the flags of nvcc.
+  set_target_properties(own_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
