@@ -104,7 +104,8 @@ class STRIDA_API ReductionKernel {
   std::shared_ptr<State> state_;
 };
 
-/// One argument of a raw kernel: an array, which goes as the address of its first element, or a value.
+/// One argument of a raw kernel: an array, which goes as the address of its first element, or a value. A number is
+/// converted where the source spells its parameter's type plainly, and otherwise goes as it is.
 class STRIDA_API KernelArgument {
  public:
   KernelArgument(Array array) noexcept : array_(std::move(array)) {}
@@ -172,7 +173,7 @@ class STRIDA_API RawKernel {
   RawKernel(std::string source, std::string name, RawOptions options = {});
 
   /// Launches `grid` blocks of `block` threads, each given along one to three axes. The kernel may write to any array
-  /// that is writable.
+  /// that is writable, unless the source declares its parameter const.
   void operator()(const Dims& grid, const Dims& block, const std::vector<KernelArgument>& arguments,
                   const LaunchOptions& options = {}) const;
 

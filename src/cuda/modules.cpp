@@ -153,7 +153,7 @@ void ModuleFunction::set_attribute(Context& context, int which, int value) {
 }
 
 void ModuleFunction::launch(Context& context, std::string_view operation, const RawLaunch& launch,
-                            std::vector<void*>& arguments) {
+                            std::vector<void*> arguments) {
   if (!parameter_sizes_) {
     // The driver reads an address for each parameter, however few the caller gave.
     static std::array<std::byte, 32768> zeros{};

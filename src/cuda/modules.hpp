@@ -42,7 +42,7 @@ class ModuleFunction {
   int attribute(Context& context, int which) const;
   void set_attribute(Context& context, int which, int value);
   /// `arguments` has the address of each one's bytes. The caller has checked them, and the launch.
-  void launch(Context& context, std::string_view operation, const RawLaunch& launch, std::vector<void*>& arguments);
+  void launch(Context& context, std::string_view operation, const RawLaunch& launch, std::vector<void*> arguments);
 
  private:
   Handle handle_;

@@ -115,6 +115,20 @@ void join_device(std::string_view name, const Array& array, std::optional<Device
   device = array.device();
 }
 
+Scalar converted_number(std::string_view name, const Scalar& number, DType dtype,
+                        FunctionRef<std::string()> parameter) {
+  const bool has_fraction = is_floating(number.dtype()) && number.to<double>() != std::trunc(number.to<double>());
+  if ((ops::is_exact(dtype) && has_fraction) || (is_complex(number.dtype()) && !is_complex(dtype))) {
+    fail<TypeError>("{}: {} is {}, which would lose part of the {} number that it got", name, parameter(), dtype,
+                    number.dtype());
+  }
+  if (number.is_weak() || !is_integer(dtype)) return ops::convert_element(name, number, dtype);
+  // Only a weak number is checked for its range.
+  if (is_signed_integer(number.dtype())) return ops::convert_element(name, number.to<std::int64_t>(), dtype);
+  if (is_integer(number.dtype())) return ops::convert_element(name, number.to<std::uint64_t>(), dtype);
+  return ops::convert_element(name, number.to<double>(), dtype);
+}
+
 Binding::Binding(const cuda::CustomDefinition& definition, std::span<const Operand> inputs,
                  std::span<const Array> outputs)
     : definition_(definition),
@@ -179,22 +193,10 @@ void Binding::choose_dtypes(std::span<const Operand> inputs) {
       match(parameters[i], ops::common_dtype(numbers));
     }
     arguments_[i].dtype = *wanted_by(parameters[i]);
-    if (i < inputs.size() && !inputs[i].is_array()) arguments_[i].number = converted(inputs[i].scalar(), i);
+    if (i >= inputs.size() || inputs[i].is_array()) continue;
+    arguments_[i].number = converted_number(definition_.name, inputs[i].scalar(), arguments_[i].dtype,
+                                            [&] { return "'" + parameters[i].name + "'"; });
   }
-}
-
-Scalar Binding::converted(const Scalar& number, std::size_t index) const {
-  const DType dtype = arguments_[index].dtype;
-  const bool has_fraction = is_floating(number.dtype()) && number.to<double>() != std::trunc(number.to<double>());
-  if ((ops::is_exact(dtype) && has_fraction) || (is_complex(number.dtype()) && !is_complex(dtype))) {
-    fail<TypeError>("{}: '{}' is {}, which would lose part of the {} number that it got", definition_.name,
-                    definition_.parameters[index].name, dtype, number.dtype());
-  }
-  // A typed integer must fit too.
-  if (is_signed_integer(number.dtype()))
-    return ops::convert_element(definition_.name, number.to<std::int64_t>(), dtype);
-  if (is_integer(number.dtype())) return ops::convert_element(definition_.name, number.to<std::uint64_t>(), dtype);
-  return ops::convert_element(definition_.name, number, dtype);
 }
 
 std::optional<Shape> Binding::broadcast_shape(bool with_outputs) const {

@@ -20,6 +20,9 @@ std::size_t input_count(const cuda::CustomDefinition& definition);
 /// Takes `array`'s GPU as `device`. Throws if it is on the CPU, or `device` is another already.
 void join_device(std::string_view name, const Array& array, std::optional<Device>& device);
 
+/// `number` as `dtype`, which may round it, but not drop a fraction or an imaginary part, nor overflow an integer.
+Scalar converted_number(std::string_view name, const Scalar& number, DType dtype, FunctionRef<std::string()> parameter);
+
 /// One call. Its constructor checks the counts, the devices and the dtypes.
 class Binding {
  public:
@@ -41,7 +44,6 @@ class Binding {
  private:
   const cuda::CustomParameter& output_parameter(std::size_t index) const;
   void choose_dtypes(std::span<const Operand> inputs);
-  Scalar converted(const Scalar& number, std::size_t index) const;
 
   const cuda::CustomDefinition& definition_;
   Device device_;

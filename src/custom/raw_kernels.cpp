@@ -1,6 +1,5 @@
 // RawKernel, RawModule, and the public compiler and linker.
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -8,11 +7,11 @@
 #include "cuda/module_entry_points.hpp"
 #include "cuda/modules.hpp"
 #include "custom/binding.hpp"
+#include "custom/raw_arguments.hpp"
 #include "engine/blocking.hpp"
 #include "engine/user_kernel.hpp"
 #include "io/reader.hpp"
 #include "ops/checks.hpp"
-#include "ops/promotion.hpp"
 #include "strida/cuda_kernels.hpp"
 #include "strida/interop.hpp"
 
@@ -36,6 +35,10 @@ class ModuleState {
         is_shared_(is_shared && options_.link.empty()) {}
 
   bool is_cooperative() const { return options_.enable_cooperative_groups; }
+
+  std::optional<std::vector<custom::Declaration>> declared_parameters(std::string_view kernel) const {
+    return source_ ? custom::declared_parameters(*source_, kernel, options_.options) : std::nullopt;
+  }
 
   std::shared_ptr<const Loaded> on(int gpu) {
     if (auto loaded = find(gpu, nullptr)) return loaded;
@@ -142,21 +145,6 @@ int checked_shared_bytes(const std::string& name, int gpu, const ModuleFunction&
   return static_cast<int>(bytes);
 }
 
-/// A weak integer goes to a narrower parameter as its low bytes, so it must fit, with a sign or without.
-void check_number(const std::string& name, std::size_t index, const Scalar& number, std::optional<std::size_t> size) {
-  if (number.is_big_integer()) fail<OverflowError>("{}: argument {} does not fit in 64 bits", name, index);
-  if (!size || size == itemsize(number.dtype())) return;
-  if (!ops::is_weak_integer(number) || (size != 1 && size != 2 && size != 4)) {
-    fail<TypeError>("{}: parameter {} takes {} bytes, but got {}, which has {}; pass a number of exactly its type",
-                    name, index, *size, number.dtype(), itemsize(number.dtype()));
-  }
-  const std::int64_t values = std::int64_t{1} << (8 * *size);
-  if (number.dtype() != int64 || number.to<std::int64_t>() < -values / 2 || number.to<std::int64_t>() >= values) {
-    fail<OverflowError>("{}: argument {} is {}, which does not fit in its parameter's {} bytes", name, index,
-                        number.to<double>(), *size);
-  }
-}
-
 }  // namespace
 
 Compilation compile_ptx(const std::string& source, const CompileOptions& options) {
@@ -192,6 +180,7 @@ KernelArgument KernelArgument::from_bytes(std::span<const std::byte> bytes) {
 struct RawKernel::State {
   std::shared_ptr<ModuleState> module;
   std::string name;
+  std::optional<std::vector<custom::Declaration>> declared = module->declared_parameters(name);
 
   /// `function` is valid as long as `loaded` lives.
   struct Found {
@@ -227,13 +216,8 @@ void RawKernel::operator()(const Dims& grid, const Dims& block, const std::vecto
                    .threads = checked_extents(name(), "block", block, {1024, 1024, 64}),
                    .cooperative = state_->module->is_cooperative()};
   std::optional<Device> device = options.device;
-  std::vector<Array> inputs;
-  std::vector<Array> targets;
-  targets.reserve(arguments.size());
   for (const KernelArgument& argument : arguments) {
-    if (!argument.array_) continue;
-    custom::join_device(name(), *argument.array_, device);
-    (argument.array_->is_writable() ? targets : inputs).push_back(*argument.array_);
+    if (argument.array_) custom::join_device(name(), *argument.array_, device);
   }
 
   const State::Found kernel = state_->find(device);
@@ -242,38 +226,26 @@ void RawKernel::operator()(const Dims& grid, const Dims& block, const std::vecto
                      kernel.function.max_threads());
   }
   launch.shared_bytes = checked_shared_bytes(name(), kernel.gpu, kernel.function, options.shared_mem);
-  const auto& sizes = kernel.function.parameter_sizes();
-  if (sizes && sizes->size() != arguments.size()) {
-    fail<TypeError>("{}: the kernel takes {} arguments, but got {}", name(), sizes->size(), arguments.size());
-  }
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const KernelArgument& argument = arguments[i];
-    const std::size_t given = argument.array_ ? sizeof(void*) : argument.bytes_.size();
-    if (argument.number_) {
-      check_number(name(), i, *argument.number_, sizes ? std::optional((*sizes)[i]) : std::nullopt);
-    } else if (sizes && (*sizes)[i] != given) {
-      fail<TypeError>("{}: parameter {} takes {} bytes, but got {} of {}", name(), i, (*sizes)[i],
-                      argument.array_ ? "an array's address" : "a value", given);
+  custom::RawArguments given(name(), arguments.size(), kernel.function.parameter_sizes(), state_->declared);
+  for (const KernelArgument& argument : arguments) {
+    if (argument.array_) {
+      given.add(*argument.array_);
+    } else if (argument.number_) {
+      given.add(*argument.number_);
+    } else {
+      given.add(std::span(argument.bytes_));
     }
   }
 
-  for (const auto& [symbol, variable] : kernel.loaded->globals) targets.push_back(variable);
+  for (const auto& [symbol, variable] : kernel.loaded->globals) given.targets.push_back(variable);
   // The engine takes the GPU from an array, and a kernel may have none.
-  if (inputs.empty() && targets.empty()) inputs.push_back(engine::allocate({}, {}, bool_, Device::cuda(kernel.gpu)));
+  if (given.inputs.empty() && given.targets.empty()) {
+    given.inputs.push_back(engine::allocate({}, {}, bool_, Device::cuda(kernel.gpu)));
+  }
   const auto body = [&](Backend& backend, std::span<const void* const> read, std::span<void* const> written) {
-    std::vector<void*> addresses;
-    addresses.reserve(arguments.size());
-    const void* const* next_read = read.data();
-    void* const* next_written = written.data();
-    for (const KernelArgument& argument : arguments) {
-      const void* bytes = argument.number_ ? argument.number_->data() : argument.bytes_.data();
-      if (argument.array_) bytes = argument.array_->is_writable() ? next_written++ : next_read++;
-      // The driver only reads them.
-      addresses.push_back(const_cast<void*>(bytes));
-    }
-    kernel.function.launch(context_of(backend), name(), launch, addresses);
+    kernel.function.launch(context_of(backend), name(), launch, given.addresses(read, written));
   };
-  engine::run_kernel_on(name(), inputs, targets, element_count(grid), body);
+  engine::run_kernel_on(name(), given.inputs, given.targets, element_count(grid), body);
 }
 
 const std::string& RawKernel::name() const noexcept { return state_->name; }

@@ -1,6 +1,7 @@
 """`RawKernel`, `RawModule`, and the compiler and linker of `strida.cuda`."""
 
 import concurrent.futures
+import doctest
 import gc
 import io
 import pickle
@@ -393,22 +394,59 @@ def test_bad_launches(gpu):
         (TypeError, "a tuple of arguments", (1, 4, x)),
         (TypeError, "a Strida array", (1, 4, (RAMP, x, two, 4))),
         (TypeError, "a Strida array", (1, 4, ([1.0], x, two, 4))),
-        (OverflowError, "64 bits", (1, 4, (x, x, two, 2**70))),
+        (OverflowError, "int32", (1, 4, (x, x, two, 2**31))),
+        (OverflowError, "int32", (1, 4, (x, x, two, 2**70))),
+        (TypeError, "takes 4 arguments, but got 3", (1, 4, good[:3])),
+        (TypeError, "'int count' is int32, which would lose", (1, 4, (x, x, two, 3.5))),
+        (TypeError, "'float factor' takes a number", (1, 4, (x, x, x, 4))),
+        (TypeError, "takes an array or an address", (1, 4, (x, two, two, 4))),
+        (TypeError, r"'const float\* x' got an array of float64", (1, 4, (x.astype("float64"), x, two, 4))),
+        (ValueError, r"'float\* y' got a read-only array", (1, 4, (x, strida.broadcast_to(x, (4,)), two, 4))),
     ]
-    if strida.cuda.driver_version() >= (12, 4):
-        cases += [
-            (TypeError, "takes 4 arguments, but got 3", (1, 4, good[:3])),
-            (TypeError, "parameter 2 takes 4 bytes, but got float64", (1, 4, (x, x, 2.0, 4))),
-            (TypeError, "parameter 3 takes 4 bytes, but got int64", (1, 4, (x, x, two, np.int64(4)))),
-            (TypeError, "an array's address", (1, 4, (x, x, x, 4))),
-            (OverflowError, "does not fit", (1, 4, (x, x, two, 2**32))),
-        ]
     for error, message, arguments in cases:
         with pytest.raises(error, match=message):
             kernel(*arguments)
     assert_equal(x, RAMP)
 
 
+def test_compiled_code_is_checked_by_the_sizes_of_its_parameters(gpu):
+    if strida.cuda.driver_version() < (12, 4):
+        pytest.skip("the driver cannot tell them")
+    kernel, x, two = RawKernel(compile_cubin(SCALE), "scale"), on_gpu(RAMP), np.float32(2)
+    cases = [
+        (TypeError, "takes 4 arguments, but got 3", (x, x, two)),
+        (TypeError, "parameter 2 takes 4 bytes, but got float64", (x, x, 2.0, 4)),
+        (TypeError, "parameter 3 takes 4 bytes, but got int64", (x, x, two, np.int64(4))),
+        (TypeError, "an array's address", (x, x, x, 4)),
+        (TypeError, "got a value, which has 3", (x, x, b"abc", 4)),
+        (OverflowError, "int32", (x, x, two, 2**32)),
+    ]
+    for error, message, arguments in cases:
+        with pytest.raises(error, match=message):
+            kernel(1, 4, arguments)
+    assert_equal(x, RAMP)
+
+
+def test_numbers_take_the_types_that_the_source_declares(gpu):
+    x = on_gpu(RAMP)
+    for factor, count in [(2, 4), (1.5, np.int64(4)), (np.int32(3), 4.0)]:
+        RawKernel(SCALE, "scale")(1, 4, (x, x, factor, count))
+    assert_equal(x, RAMP * 9)
+
+
+def test_a_const_array_is_not_written(gpu):
+    def loss(x):
+        RawKernel(SCALE, "scale")(1, 4, (x, strida.empty_like(x), 2, 4))
+        return (x * x).sum()
+
+    assert_equal(strida.grad(loss)(on_gpu(RAMP)), RAMP * 2)
+
+
 def test_the_example_matches_the_built_in_softmax(gpu, capsys):
     assert runpy.run_path(str(ROOT / "examples/custom_kernels.py"))["main"]() == 0
     assert capsys.readouterr().out.count("matches the built-in result") == 3
+
+
+def test_the_examples_in_the_docs(gpu):
+    result = doctest.testfile(str(ROOT / "docs/custom-kernels.md"), module_relative=False)
+    assert (result.failed, result.attempted > 0) == (0, True)

@@ -212,7 +212,7 @@ class RawKernel(_Rebuilt):
     def __call__(
         self, grid: Extents, block: Extents, args: Sequence[Any], *, shared_mem: int = 0, stream: Stream | None = None
     ) -> None:
-        """Launches `grid` blocks of `block` threads. An array goes as its address, and a NumPy scalar as its C type."""
+        """Launches `grid` blocks of `block` threads. An array goes as its address, and a number by value."""
         if stream is None:
             self._kernel.launch(grid, block, args, shared_mem)
         else:

@@ -1,4 +1,5 @@
-// The source of the caller's elementwise and reduction kernels compiles, and moves memory as planned.
+// The source of the caller's elementwise and reduction kernels compiles, and moves memory as planned. Raw kernels'
+// parameters are read from theirs.
 #include <gtest/gtest.h>
 
 #include <regex>
@@ -6,6 +7,7 @@
 #include "cuda/compiler.hpp"
 #include "cuda/custom_map.hpp"
 #include "cuda/custom_reduction.hpp"
+#include "custom/declarations.hpp"
 
 namespace strida::cuda {
 namespace {
@@ -96,6 +98,38 @@ TEST_F(CustomKernels, ReductionsLoadPacksAlongEitherAxis) {
 TEST_F(CustomKernels, TheReducedTypeNeedsNoDefaultConstructor) {
   reduction_ptx({"Best(x, _J + 0 * _j)", "a.value >= b.value ? a : b", "y = a.place + _i", "-1, 0", "Best"}, int16,
                 axis_bit(1), "struct Best { T value; int place; Best(T v, int p) : value(v), place(p) {} };");
+}
+
+/// Each parameter as its dtype or "?", after "const " and before "*" where those are known.
+std::string summary(const std::string& source, const char* name = "f", const std::vector<std::string>& options = {}) {
+  const auto parameters = custom::declared_parameters(source, name, options);
+  if (!parameters) return "unknown";
+  std::string text;
+  for (const custom::Declaration& declared : *parameters) {
+    text.append(declared.is_const ? "const " : "").append(declared.dtype ? to_string(*declared.dtype) : "?");
+    text.append(declared.is_pointer ? "*;" : ";");
+  }
+  return text;
+}
+
+TEST(Declarations, PlainSpellingsAreRead) {
+  EXPECT_EQ(summary("void f(int); extern \"C\" __global__ void __launch_bounds__(64) f(const float* __restrict__ x, "
+                    "double const*y, // int z,\n int* const z, /* ) */ const unsigned long long n, unsigned char) {}"),
+            "const float32*;const float64*;int32*;uint64;uint8;");
+  EXPECT_EQ(summary("template <class T> __global__ void f(const T* x, Pair<const T, int>* y, T z);", "a::f<b::c>"),
+            "const ?*;?*;?;");
+}
+
+TEST(Declarations, AnythingDoubtfulIsUnknown) {
+  EXPECT_EQ(summary("__global__ void f(const float** x, const Pointer y, Box<const int*> z, const int w[]);"),
+            "?;?;?;?;");
+  EXPECT_EQ(summary("#define int long\n__global__ void f(int* x, float y, long double z);", "f", {"-Dfloat=double"}),
+            "?*;?;?;");
+  for (const char* source : {"__global__ void f(int x); __global__ void f(float x);", "KERNEL(f)(int x);",
+                             "__global__ void f(PARAMETERS);", "__global__ void f(int x,\n#if A\nint y\n#endif\n);",
+                             "__global__ void g() { f(1); }", "__global__ void f(", "/*", ""}) {
+    EXPECT_EQ(summary(source), "unknown") << source;
+  }
 }
 
 }  // namespace
