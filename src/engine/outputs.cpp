@@ -40,6 +40,24 @@ bool is_free_copy(const Node& node) {
   return !source.is_pending() || source.refs > marks(source).inner_refs || is_free_copy(*source.node);
 }
 
+// Whether so much of the expression is held that a handle no longer hints at a later use. That is so when every step
+// has a name, or when temporaries wait for a garbage collector.
+bool handles_say_little(const Plan& plan) {
+  const auto held = std::ranges::count_if(plan.nodes, [](const Storage* storage) { return storage->handles > 0; });
+  return held >= 3 && 3 * held > 2 * std::ssize(plan.nodes);
+}
+
+// Whether the node has served, or is waiting to serve, anything besides its readers in this kernel.
+bool has_other_uses(Storage& storage) {
+  if (marks(storage).inner_refs < storage.reader_count) return true;
+  for (const Edge* edge = storage.readers; edge != nullptr; edge = edge->next) {
+    const Node& reader = *edge->reader->node;
+    if (reader.times_computed < storage.node->times_computed) return true;
+    if (reader.is_plain_copy() && has_other_uses(*edge->reader)) return true;
+  }
+  return false;
+}
+
 enum class Need : std::uint8_t {
   None,
   /// Worth a store in this kernel, but not a kernel of its own.
@@ -47,7 +65,7 @@ enum class Need : std::uint8_t {
   Firm,
 };
 
-Need need_to_store(const Plan& plan, Storage& storage, bool used_outside) {
+Need need_to_store(const Plan& plan, Storage& storage, bool used_outside, bool trust_handles) {
   const Marks& notes = marks(storage);
   const Node& node = *storage.node;
   if (notes.wanted) return Need::Firm;
@@ -55,6 +73,8 @@ Need need_to_store(const Plan& plan, Storage& storage, bool used_outside) {
   // A reduction may round differently in another kernel, so no later one may compute it again.
   if (is_row_result(plan, storage)) return Need::Firm;
   if (!used_outside) return Need::None;
+  const bool frees_an_input = notes.orphan_bytes >= storage.bytes / 2 + 1 && node.size <= node.largest_input;
+  if (!trust_handles && !has_other_uses(storage)) return frees_an_input ? Need::Cheap : Need::None;
   const bool is_long = node.weight >= long_expression;
   if (node.size > node.largest_input) {
     const bool keeps_being_read = storage.handles > 0 && node.times_computed >= enlarged_uses &&
@@ -62,12 +82,13 @@ Need need_to_store(const Plan& plan, Storage& storage, bool used_outside) {
     return keeps_being_read || (notes.recomputed && is_long) ? Need::Firm : Need::None;
   }
   if (notes.recomputed) return Need::Firm;
-  return is_long || notes.orphan_bytes >= storage.bytes / 2 + 1 ? Need::Cheap : Need::None;
+  return is_long || frees_an_input ? Need::Cheap : Need::None;
 }
 
 }  // namespace
 
 void choose_outputs(Plan& plan) {
+  const bool trust_handles = !handles_say_little(plan);
   // Readers come before their operands, so each node knows by its turn whether anything will still need it.
   for (auto next = plan.nodes.rbegin(); next != plan.nodes.rend(); ++next) {
     Storage& storage = **next;
@@ -75,7 +96,7 @@ void choose_outputs(Plan& plan) {
     const bool used_outside = storage.refs > notes.inner_refs;
     if (notes.replaced || (!used_outside && !notes.kept)) continue;
 
-    if (const Need need = need_to_store(plan, storage, used_outside); need != Need::None) {
+    if (const Need need = need_to_store(plan, storage, used_outside, trust_handles); need != Need::None) {
       const Visit* visit = storable_visit(plan, storage);
       if (visit != nullptr && (plan.results.size() < max_results || is_row_result(plan, storage))) {
         add_result(plan, storage, visit->access, visit->value);

@@ -132,3 +132,17 @@ def test_batches_that_only_a_pending_sum_holds_are_limited_in_bytes():
         total = total + batch
     assert int(total.min()) == 10
     assert meter.peak_extra_bytes < 6 * batch_bytes
+
+
+def test_where_every_step_is_held_only_what_is_read_again_is_stored():
+    values = sample(5000, "int64")
+    steps = [stored(values)]
+    for amount in range(40):
+        steps.append(steps[-1] + amount)
+    first = steps[-1] * 2
+    assert [kernel.outputs for kernel in strida.explain(first)] == [1]
+    strida.eval(first)
+    second = steps[-1] * 3
+    assert [kernel.outputs for kernel in strida.explain(second)] == [2]
+    assert_equal(second, (values + 780) * 3)
+    assert strida.explain(steps[-1]) == []
