@@ -67,6 +67,13 @@ module Strida
 
     def full(shape, value, device) = wrap(Native.full(shape, value, @dtype, device))
 
+    # A 0-d array to stand on the left of `partner`.
+    def constant(value, partner)
+      return cast(value) unless value.is_a?(Numeric) && !object?
+
+      @array_class.allocate.adopt(Constant.new(Native.element_of(value, @dtype), @dtype, partner.device))
+    end
+
     # New elements for an unallocated array: `source` broadcast, or zeros.
     def new_elements(shape, device, source = 0)
       return Native.full(shape, source, @dtype, device) unless source.is_a?(NativeArray)

@@ -1,22 +1,20 @@
 # frozen_string_literal: true
 
 module Strida
-  # An ElementType's elementwise operations. Operands are converted to the type, and functions have the library's names.
+  # An ElementType's elementwise operations. Operands are converted to the type, and the first is an NArray.
+  # Functions have the library's names.
   # @api private
   module Elementwise
     # Beyond this, Numo's powers of floats stop multiplying.
     LARGEST_MULTIPLIED_POWER = 64
 
-    def unary(function, array) = deliver(Native.apply(function, @dtype, operand(array)), array)
+    def unary(function, array) = deliver(Native.apply(function, @dtype, array.to_native), array)
 
-    def binary(function, left, right)
-      native = Native.apply(function, @dtype, operand(left), operand(right))
-      deliver(native, left, right)
-    end
+    def binary(function, left, right) = deliver(apply(function, left, right), left, right)
 
     # For functions whose result has another dtype, such as comparisons.
     def mixed(function, left, right = 0)
-      native = Native.apply(function, @dtype, operand(left), operand(right))
+      native = apply(function, left, right)
       sibling(native.dtype).deliver(native, left, right)
     end
 
@@ -40,24 +38,23 @@ module Strida
       end
     end
 
-    # A native array or a number.
-    def operand(value)
-      case value
-      when NArray then value.to_native
-      when Numeric, true, false then value
-      else cast(value).to_native
-      end
-    end
-
     # Writes `native` into the first operand that is flagged `inplace` and fits it, or else makes a new array.
     def deliver(native, left, right = nil)
-      return left.overwrite(native) if left.is_a?(NArray) && left.receives?(self, native)
+      return left.overwrite(native) if left.receives?(self, native)
       return right.overwrite(native) if right.is_a?(NArray) && right.receives?(self, native)
 
       wrap(native)
     end
 
     private
+
+    def apply(function, left, right)
+      case right
+      when NArray then Native.apply(function, @dtype, left.to_operand, right.to_native)
+      when Numeric, true, false then Native.apply(function, @dtype, left.to_native, right)
+      else apply(function, left, cast(right))
+      end
+    end
 
     # Checking an array waits for its device.
     def checked_divisor(divisor)

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "elements/constant"
 require_relative "elements/native_array"
 require_relative "elements/object_store"
 require_relative "elements/selection"
@@ -89,7 +90,7 @@ module Strida
 
     # Gives the array elements, if it has none.
     def allocate
-      @elements = element_type.new_elements(@elements.shape, device) if @elements.is_a?(Unallocated)
+      @elements = @elements.allocate(element_type) if @elements.is_a?(Unallocated)
       self
     end
 
@@ -122,6 +123,10 @@ module Strida
     # The elements as a NativeArray, for reading: it may share them or be a copy. An RObject raises CastError.
     # @api private
     def to_native = @elements.read
+
+    # The same, or the number itself if this array came from `coerce`.
+    # @api private
+    def to_operand = @elements.is_a?(Constant) ? @elements.number : @elements.read
 
     # The elements as one Ruby Array.
     # @api private

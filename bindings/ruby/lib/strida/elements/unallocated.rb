@@ -16,6 +16,8 @@ module Strida
     def ndim = @shape.size
     def contiguous? = true
 
+    def allocate(type) = type.new_elements(@shape, @device)
+
     def read(*) = raise("cannot read an unallocated NArray")
     alias values read
     alias element read

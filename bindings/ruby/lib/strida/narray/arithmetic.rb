@@ -14,7 +14,7 @@ module Strida
       def ne(other) = element_type.upcast(other).mixed(:not_equal, self, other)
 
       # Lets a number stand on the left of an operator.
-      def coerce(number) = [element_type.upcast(number).full([], number, device), self]
+      def coerce(number) = [element_type.upcast(number).constant(number, self), self]
 
       private
 

@@ -16,8 +16,9 @@ module Strida
         raise OperationError, "reshape! needs a contiguous array; use reshape" unless contiguous?
 
         shape = inferred_shape(lengths.flatten)
-        @elements = @elements.is_a?(Unallocated) ? Unallocated.new(shape, device) : @elements.rearrange { Native.reshape(_1, shape) }
-        self
+        return adopt(Unallocated.new(shape, device), nil, @flags) if @elements.instance_of?(Unallocated)
+
+        adopt(shared_elements.rearrange { Native.reshape(_1, shape) }, @base, @flags)
       end
 
       # Reverses the order of the axes, or puts the given ones in that order, in the places that they had.
