@@ -9,8 +9,8 @@ abort "#{folder} has no test/test_helper.rb." unless File.exist?(File.join(tests
 
 if File.exist?(File.join(folder, "cumo.gemspec"))
   require "strida/cumo"
-  # Otherwise the suite's comparisons give 0-d arrays, which are always true.
-  Cumo.enable_compatible_mode
+  # Otherwise the suite's comparisons give 0-d arrays, which are always true. The variable overrides this.
+  Cumo.enable_compatible_mode unless ENV.key?("CUMO_COMPATIBLE_MODE")
   # The suite requires this debugger, and never uses it.
   $LOADED_FEATURES << "pry.rb"
 else

@@ -92,8 +92,21 @@ module Strida
       end
     end
 
+    # The same for one element, which an Array or an array of size 1 may give.
+    def element_source(value, target)
+      return value if value.is_a?(Numeric)
+
+      source = source(value.is_a?(Array) ? cast(value) : value, target)
+      source.is_a?(NativeArray) && source.size == 1 ? Native.reshape(source, []) : source
+    end
+
     # `value`, which may be an array of one element, as a Ruby value that this type holds exactly.
     def element(value) = Native.element_of(NArray.number(value), @dtype)
+
+    # The complex NativeArray with these real and imaginary parts, which have one shape.
+    def join_parts(real, imag)
+      Native.reshape(Native.reinterpret(Native.copy(Native.stack([real, imag], -1)), @dtype), real.shape)
+    end
 
     def reduction(...) = Reduction.new(...)
 

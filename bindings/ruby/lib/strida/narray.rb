@@ -144,6 +144,10 @@ module Strida
       self
     end
 
+    # This array, or a view of it if it is flagged `inplace`.
+    # @api private
+    def unflagged = inplace? ? view : self
+
     # Whether an operation should write this result here.
     # @api private
     def receives?(type, result) = @flags && inplace? && type.equal?(element_type) && result.shape == @elements.shape

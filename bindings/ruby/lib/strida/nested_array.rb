@@ -99,7 +99,7 @@ module Strida
       return values << NArray.number(entry) if shape.empty?
 
       entries = entries_of(entry, floats)
-      entries = entries.first(shape[0]).fill(0, entries.size...shape[0]) unless entries.size == shape[0]
+      entries = Array.new(shape[0]) { entries.fetch(_1, 0) } unless entries.size == shape[0]
       return values.concat(entries) if shape.size == 1 && @arrays.empty?
 
       inner = shape.drop(1)

@@ -6,9 +6,9 @@ module Strida
   # The reductions of an RObject, which call the elements' own methods.
   # @api private
   class ObjectReduction < Reduction
-    def total(name, **)
-      reduce { |row| name == :prod ? numbers(row).reduce(1, :*) : name == :sum ? sum_of(numbers(row)) : mean_of(numbers(row)) }
-    end
+    def total(name, **) = reduce { name == :sum ? sum_of(numbers(_1)) : numbers(_1).reduce(1, :*) }
+
+    def mean = reduce { mean_of(numbers(_1)) }
 
     def var = reduce { variance_of(numbers(_1)) }
 
@@ -55,7 +55,7 @@ module Strida
     def running(row, operator)
       total = row.first
       [total] + row.drop(1).map do |value|
-        total = @nan && ObjectType.nan?(total) ? value : @nan && ObjectType.nan?(value) ? total : total.public_send(operator, value)
+        total = numbers([total, value]).reduce(operator) || value
       end
     end
 

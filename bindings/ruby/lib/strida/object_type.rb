@@ -36,6 +36,8 @@ module Strida
       end
     end
 
+    def element_source(value, _target) = ObjectStore.from([element(value)], [])
+
     def element(value) = NArray.number(value)
 
     def reduction(...) = ObjectReduction.new(...)
@@ -53,7 +55,7 @@ module Strida
       end
     end
 
-    def reciprocal(array) = binary(:divide, 1, array)
+    def reciprocal(array) = binary(:divide, cast(1), array)
 
     def power(base, exponent) = binary(:pow, base, exponent)
 

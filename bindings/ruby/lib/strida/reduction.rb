@@ -6,6 +6,9 @@ module Strida
   # An array and the options of a reduction over it, with a method for each thing that can be computed.
   # @api private
   class Reduction
+    MISSING = Complex(Float::NAN, Float::NAN)
+    private_constant :MISSING
+
     # The axes, in order and counted from the start, that Integers, Ranges and Arrays of them name.
     def self.axes(given, rank)
       given.flatten.flat_map do |axis|
@@ -32,9 +35,19 @@ module Strida
       @axes = (0...@shape.size).to_a if @axes.empty?
     end
 
-    # :sum, :prod or :mean.
+    # :sum or :prod.
     def total(name, widen: true)
       finish(Native.total(skipping_if(@nan, name), native, @axes, @keepdims, widen ? nil : @type.dtype))
+    end
+
+    # Dividing a complex sum by the count would round twice.
+    def mean
+      return total(:mean) unless @type.complex?
+
+      values = native
+      values = Native.apply(:where, nil, Native.apply(:isnan, nil, values), MISSING, values) if @nan
+      parts = %i[real imag].map { Native.apply(_1, nil, values) }
+      finish(@type.join_parts(*parts.map { Native.total(skipping_if(@nan, :mean), _1, @axes, @keepdims) }))
     end
 
     def var = finish(variance)
@@ -69,7 +82,10 @@ module Strida
     def index(name) = finish(positions(Native.reshape(search(name), result_shape)))
 
     # Its place in the whole array.
-    def flat_index(name) = finish(positions(Native.reshape(flat(Native.reshape(search(name), kept_shape << 1)), result_shape)))
+    def flat_index(name)
+      places = flat(Native.reshape(search(name), kept_shape << 1))
+      finish(positions(Native.reshape(places, result_shape)))
+    end
 
     def median
       return finish(Native.choose(skipping_if(!@nan, :median), native, @axes, @keepdims)) if @type.inexact?

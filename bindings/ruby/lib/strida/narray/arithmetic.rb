@@ -56,8 +56,8 @@ module Strida
         return dup.extract if coefficients.empty?
 
         type = element_type
-        variable = view
-        *lower, highest = coefficients.map { _1.is_a?(Numeric) ? _1 : type.cast(_1).view }
+        variable = unflagged
+        *lower, highest = coefficients.map { _1.is_a?(Numeric) ? _1 : type.cast(_1).unflagged }
         start = type.binary(:add, new_zeros, highest)
         lower.reverse.reduce(start) { |sum, next_one| type.binary(:add, sum * variable, next_one) }.extract
       end

@@ -4,9 +4,9 @@ module Strida
   class NArray
     # For Bit, whose elements read as 0 and 1. Each takes a byte, except in a binary string.
     module Bits
-      def &(other) = logical(:bitwise_and, other)
-      def |(other) = logical(:bitwise_or, other)
-      def ^(other) = logical(:bitwise_xor, other)
+      def &(other) = element_type.binary(:bitwise_and, self, other)
+      def |(other) = element_type.binary(:bitwise_or, self, other)
+      def ^(other) = element_type.binary(:bitwise_xor, self, other)
       def ~ = element_type.unary(:bitwise_invert, self)
       alias and &
       alias or |
@@ -17,7 +17,9 @@ module Strida
       alias count_1 count_true
       alias count count_true
 
-      def count_false(*axes, **options) = (~view).count_true(*axes, **{ axis: axes.empty? ? marked_axes : nil }.merge(options))
+      def count_false(*axes, axis: nil, **options)
+        (~unflagged).count_true(*axes, axis: axis || (marked_axes if axes.empty?), **options)
+      end
       alias count_0 count_false
 
       # The counts, with a 0-d one as an Integer in either mode.
@@ -37,7 +39,7 @@ module Strida
       def where = wrap(Native.cast(Native.flatnonzero(to_native), Positions.dtype(size)))
 
       # The flat positions of the ones, and those of the zeros.
-      def where2 = [where, (~view).where]
+      def where2 = [where, (~unflagged).where]
 
       # A 1-d view of the elements of `array`, which has this shape, that are under the ones.
       def mask(array)
@@ -48,8 +50,6 @@ module Strida
       end
 
       private
-
-      def logical(function, other) = (other.is_a?(NArray) ? element_type.upcast(other) : element_type).binary(function, self, other)
 
       def on_host(count) = count.is_a?(NArray) ? count.extract_cpu : count
 

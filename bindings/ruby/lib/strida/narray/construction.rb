@@ -77,7 +77,7 @@ module Strida
       def extreme(function, first, second)
         raise CastError, "#{self} has no order" if element_type.complex?
 
-        element_type.binary(function, cast(first), second.is_a?(Numeric) ? second : cast(second)).extract
+        element_type.binary(function, cast(first).unflagged, second.is_a?(Numeric) ? second : cast(second).unflagged)
       end
     end
 

@@ -25,7 +25,7 @@ module Strida
         type = element_type.upcast(other)
         return eq(other) if type.object?
 
-        left, right = [self, other].map { type.cast(_1).view }
+        left, right = [self, other].map { type.cast(_1).unflagged }
         (left - right).abs <= (left.abs + right.abs) * (2 * type.array_class::EPSILON)
       end
 
@@ -81,10 +81,10 @@ module Strida
 
       def each_part(function) = into_inplace(from_parts(*[real, imag].map { _1.element_type.unary(function, _1) }))
 
-      def from_parts(real, imag)
-        pairs = Native.copy(Native.stack([real.to_native, imag.to_native], -1))
-        wrap(Native.reshape(Native.reinterpret(pairs, element_type.dtype), real.shape))
-      end
+      def from_parts(real, imag) = wrap(element_type.join_parts(real.to_native, imag.to_native))
+
+      # Numo reverses an element as a whole, so that its parts change places.
+      def reversed_bytes = Native.byteswap(element_type.join_parts(imag.to_native, real.to_native))
     end
 
     # For RObject, which has no binary form.

@@ -16,7 +16,10 @@ module Strida
       end
 
       # The same, but an element is a Ruby value in either mode.
-      def aref_cpu(*subscripts) = subscripts.all?(Integer) && subscripts.any? ? element(subscripts) : self[*subscripts].extract_cpu
+      def aref_cpu(*subscripts)
+        picked = self[*subscripts]
+        returns_numbers? ? picked : picked.extract_cpu
+      end
 
       def []=(*subscripts, value)
         if subscripts.empty?
@@ -64,9 +67,7 @@ module Strida
 
       def write_element(positions, value)
         check_writable
-        value = value.first if value.is_a?(Array) && value.size == 1 && !element_type.object?
-        source = value.is_a?(NArray) || !element_type.object? ? element_type.source(value, self) : ObjectStore.from([value], [])
-        shared_elements.write_element(positions, source)
+        shared_elements.write_element(positions, element_type.element_source(value, self))
       rescue IndexError
         check_not_empty
         raise

@@ -14,14 +14,14 @@ module Strida
         self
       end
 
-      # Yields each element, followed by one index for each axis.
+      # Yields an Array of each element and one index for each axis.
       def each_with_index
         return enum_for(:each_with_index) { size } unless block_given?
 
         lengths = ndim.zero? ? [1] : shape
         indices = [0] * lengths.size
         each do |value|
-          yield value, *indices
+          yield [value, *indices]
           advance(indices, lengths)
         end
       end
@@ -37,7 +37,7 @@ module Strida
         return enum_for(:map_with_index) { size } unless block_given?
 
         values = []
-        each_with_index { |*arguments| values << yield(*arguments) }
+        each_with_index { values << yield(_1) }
         mapped(values)
       end
 

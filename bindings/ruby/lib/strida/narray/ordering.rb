@@ -17,18 +17,18 @@ module Strida
       def %(other) = ordered_with(other).remainder(self, other)
 
       def divmod(other)
-        divisor = other.is_a?(NArray) ? other.view : other
-        [view / divisor, view % divisor]
+        remainder = unflagged % (other.is_a?(NArray) ? other.unflagged : other)
+        [self / other, remainder]
       end
 
       # The elements limited to an interval, either end of which may be nil.
       def clip(low, high)
         raise ArgumentError, "clip needs a lower or an upper limit" unless low || high
 
-        low, high = [low, high].map { _1.nil? || _1.is_a?(Numeric) ? _1 : element_type.cast(_1).view }
+        low, high = [low, high].map { _1.nil? || _1.is_a?(Numeric) ? _1 : element_type.cast(_1).unflagged }
         check_limits(low, high) if low && high
-        raised = low ? element_type.binary(:maximum, high ? view : self, low) : view
-        high ? into_inplace(element_type.binary(:minimum, raised, high)) : raised
+        limits = { maximum: low, minimum: high }.compact
+        into_inplace(limits.reduce(unflagged) { |array, (function, limit)| element_type.binary(function, array, limit) })
       end
 
       def min(...) = reduction(...).extreme(:min)

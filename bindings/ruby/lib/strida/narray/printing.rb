@@ -25,7 +25,7 @@ module Strida
       # The class and the shape, then one row on each line. Only what is shown is read from the device.
       def inspect
         header = "#{self.class}#{"(view)" if @base}#shape=[#{shape.join(",")}]"
-        return "#{header}(empty)" if @elements.instance_of?(Unallocated)
+        return "#{header}(empty)" if @elements.instance_of?(Unallocated) || (empty? && !@base)
         return "#{header}[]" if empty?
 
         "#{header}\n#{ndim.zero? ? row_text(flat_values) : rows_text}"

@@ -9,7 +9,7 @@ module Strida
       alias indgen seq
 
       # `base` raised to each power of such a sequence.
-      def logseq(start, step, base = nil) = store((base || 10)**progression(start, step, exact: false))
+      def logseq(start, step, base = nil) = store((base || 10)**progression(start, step))
 
       # `value` on one diagonal of the last two axes, and zeros elsewhere.
       def eye(value = 1, offset = 0)
@@ -44,16 +44,17 @@ module Strida
       private
 
       # As in Numo, the terms are computed in double precision. Whole numbers are exact.
-      def progression(start, step, exact: true)
+      def progression(start, step)
         start, step = [start, step].map { element_type.integer? ? NArray.number(_1) : element_type.element(_1) }
-        whole = element_type.object? || (exact && start.is_a?(Integer) && step.is_a?(Integer))
-        counts = wrap(Native.reshape(Native.arange(size, whole ? :int64 : :float64, counting_device), shape))
-        (counts_for(counts) * step) + start
+        (counts([start, step].all?(Integer)) * step) + start
       end
 
-      def counting_device = element_type.object? ? self.class.namespace.device : device
+      def counts(whole)
+        return element_type.from_values((0...size).to_a, shape) if element_type.object?
 
-      def counts_for(counts) = element_type.object? || element_type.dtype == :uint64 && counts.element_type.integer? ? element_type.cast(counts) : counts
+        wide = element_type.unsigned? ? :uint64 : :int64
+        wrap(Native.reshape(Native.arange(size, whole ? wide : :float64, device), shape))
+      end
 
       def draw(distribution, dtype, *parameters)
         wrap(Native.public_send(distribution, self.class.namespace.random_stream, shape, dtype, device, *parameters))

@@ -49,7 +49,7 @@ module Strida
       alias vacs_order? little_endian?
 
       # The elements with their bytes reversed. The result remembers that it is swapped.
-      def swap_byte = into_inplace(wrap(Native.byteswap(to_native))).mark_swapped(host_order?)
+      def swap_byte = into_inplace(wrap(reversed_bytes)).mark_swapped(host_order?)
       alias hton swap_byte
 
       def to_network = network_order? ? self : swap_byte
@@ -58,7 +58,9 @@ module Strida
       def to_swapped = byte_swapped? ? self : swap_byte
 
       # Numo's layout: a version, the shape, 1 if the bytes are big-endian, and the bytes or the objects.
-      def marshal_dump = [MARSHAL_VERSION, shape, network_order? ? 1 : 0, element_type.object? ? flat_values : to_binary]
+      def marshal_dump
+        [MARSHAL_VERSION, shape, network_order? ? 1 : 0, element_type.object? ? flat_values : to_binary]
+      end
 
       # Bytes in the other order are converted to the host's.
       def marshal_load(record)
@@ -78,6 +80,8 @@ module Strida
       end
 
       private
+
+      def reversed_bytes = Native.byteswap(to_native)
 
       def decode(bytes)
         return Native.from_bytes(bytes, size, element_type.dtype, device) unless element_type.bit?

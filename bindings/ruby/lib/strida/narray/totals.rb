@@ -9,7 +9,7 @@ module Strida
       def sum(...) = reduction(...).total(:sum)
       def prod(...) = reduction(...).total(:prod)
 
-      def mean(...) = reduction(...).total(:mean)
+      def mean(...) = reduction(...).mean
 
       # The divisor is one less than the count.
       def var(...) = reduction(...).var
@@ -23,7 +23,7 @@ module Strida
 
       # The sum of the products with `other`, in the class of those products.
       def mulsum(other, *axes, axis: nil, **options)
-        products = view * (other.is_a?(NArray) ? other.view : other)
+        products = unflagged * (other.is_a?(NArray) ? other.unflagged : other)
         axis ||= marked_axes.map { _1 - ndim } if axes.empty?
         products.element_type.reduction(products, *axes, axis:, **options).total(:sum, widen: false)
       end
