@@ -33,7 +33,7 @@ EXPRESSIONS = [
     "m.cumsum(axis=0), v.cumprod(axis=0), da.diff(m, axis=0), da.topk(v, 3), da.argtopk(v, 3)",
     "da.bincount(k, minlength=5), da.histogram(m, 4, (-2, 2))[0], da.isin(k, [1, 2]), da.count_nonzero(k)",
     "da.median(m, axis=0), da.average(m, axis=1, weights=v**2), da.linalg.norm(m, axis=0)",
-    "da.percentile(v.rechunk(-1), [10, 50])",
+    "da.percentile(v, [10, 50]), da.percentile(v.rechunk(-1), 30, 'lower'), da.quantile(m, 0.3, axis=0)",
     "da.zeros_like(m), da.ones_like(m, shape=(4, 3)), da.full_like(k, 3), da.tril(m), da.diag(v)",
     "da.arange(9, chunks=4, like=whole), da.asarray([1, 2], like=whole), da.ones(5, chunks=2, meta=whole[0, :0])",
     "m.map_overlap(lambda x: x + np.roll(x, 1, 0), depth=1, boundary='reflect'), m.map_blocks(np.tanh)",

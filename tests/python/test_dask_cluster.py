@@ -62,6 +62,7 @@ def check_arrays_travel_and_spill(client, place):
     x = da.from_array(values, chunks=(100, 200)).map_blocks(strida.asarray, device=place).persist()
     wait(x)
     assert all(client.run(lambda dask_worker: len(dask_worker.data.slow)).values()), "each worker has spilled"
+    assert not any(client.run(lambda: strida.memory_pool("cpu").cached_bytes()).values()), "and is smaller for it"
     results = [x.mean(axis=0), x.var(), x.T @ x, x.argmax(axis=1)]
     expected = [values.mean(axis=0), values.var(), values.T @ values, values.argmax(axis=1)]
     for method in ("tasks", "p2p"):

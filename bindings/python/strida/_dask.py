@@ -1,5 +1,6 @@
 """What Dask must be told to use Strida arrays as chunks. The rest goes through NumPy's protocols and pickle."""
 
+import functools
 import math
 import sys
 from typing import Any
@@ -8,10 +9,28 @@ import numpy
 
 from strida import _core
 from strida._core import Array
+from strida._functional import to_host
 from strida._import_hooks import after_import
 
 
+def _is_in_limited_worker() -> bool:
+    try:
+        return "distributed" in sys.modules and bool(
+            sys.modules["distributed"].get_worker().memory_manager.memory_limit
+        )
+    except (ValueError, AttributeError):
+        return False
+
+
+@functools.cache
+def _stop_keeping_freed_memory() -> None:
+    # A worker spills until its process shrinks, and if that never happens it pauses for good.
+    _core.memory_pool("cpu").set_enabled(False)
+
+
 def _size_in_memory(x: Array) -> int:
+    if _is_in_limited_worker():
+        _stop_keeping_freed_memory()
     # A worker asks in the task's own thread, as the task ends. A result that stayed pending would keep inputs alive
     # that Dask believes to be gone, and leave its work to the thread that sends or spills it.
     _core.eval(x)
@@ -34,8 +53,24 @@ def _count(x: Array, axis: Any = None, keepdims: bool = False, dtype: Any = nump
     return _core.full(shape, math.prod(x.shape[index] for index in axes), dtype, device=x.device)
 
 
+class _Positions(numpy.ndarray[Any, Any]):
+    """Where `percentile` tabulates the percentages that it was asked for.
+
+    It asks for this vector by the chunks' type, which does not tell their device, and fills it from arrays on that
+    device. So it stays on the host, from where it goes with any device. No element of the data comes here.
+    """
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, to_host(value))
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function is not numpy.concatenate:
+            return super().__array_function__(function, types, args, kwargs)
+        return function([numpy.asarray(x) if isinstance(x, _Positions) else x for x in args[0]], *args[1:], **kwargs)
+
+
 def _to_numpy(x: Array) -> Any:
-    return numpy.array(x.to_device("cpu"))
+    return numpy.asarray(to_host(x))
 
 
 def _register_size() -> None:
@@ -51,7 +86,8 @@ def _register_chunks() -> None:
     dispatch.concatenate_lookup.register(Array, _core.concat)
     dispatch.numel_lookup.register(Array, _count)
     dispatch.to_numpy_dispatch.register(Array, _to_numpy)
-    # The other tables give any type NumPy's function, which comes back to Strida. This one does not.
+    # The tables for `take`, `tensordot`, `einsum` and the rest give any type NumPy's function, which comes to Strida.
+    dispatch.empty_lookup.register(Array, _Positions)
     dispatch.percentile_lookup.register(Array, dispatch.percentile_lookup.dispatch(numpy.ndarray))
 
 

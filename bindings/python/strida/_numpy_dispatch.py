@@ -55,18 +55,18 @@ def _obstacle(counterpart: object, method: str, inputs: tuple[object, ...], keyw
 def _array_ufunc(self: Array, ufunc: numpy.ufunc, method: str, *inputs: object, **keywords: Any) -> Any:
     """Runs Strida's function of the same name, or failing that NumPy's, on the memory of CPU arrays."""
     counterpart = _counterparts.get(ufunc) or _counterpart_of_other(ufunc)
-    refusal: TypeError | str | None = None
-    if counterpart is None or method != "__call__" or keywords or not _PLAIN_TYPES.issuperset(map(type, inputs)):
+    refusal: TypeError | str | None
+    try:
+        if counterpart and method == "__call__" and not keywords and _PLAIN_TYPES.issuperset(map(type, inputs)):
+            return counterpart(*inputs)
         if not all(map(_is_known, (*inputs, *keywords.get("out", ()), keywords.get("where")))):
             return NotImplemented
-        refusal = _obstacle(counterpart, method, inputs, keywords)
-    if refusal is None:
-        options = keywords | {"out": keywords["out"][0]} if len(keywords.get("out", ())) == 1 else keywords
-        function = counterpart if method == "__call__" else getattr(counterpart, method)
-        try:
+        if (refusal := _obstacle(counterpart, method, inputs, keywords)) is None:
+            options = keywords | {"out": keywords["out"][0]} if len(keywords.get("out", ())) == 1 else keywords
+            function = counterpart if method == "__call__" else getattr(counterpart, method)
             return _core._call_on(self, function, inputs, options)
-        except TypeError as error:
-            refusal = error
+    except TypeError as error:
+        refusal = error
     return leave_to_numpy(ufunc.__name__, getattr(ufunc, method), inputs, keywords, refusal)
 
 
