@@ -151,6 +151,7 @@ strida_status describe_argument(const char* function, strida_operation_id id,
       refuse("position " + to_string(position) + " is out of range for " + operation.signature, STRIDA_ERROR_INDEX);
     }
     const executor::Parameter& parameter = (operation.*list)[position];
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): a null character follows a parameter's texts
     write_struct(info,
                  {.struct_size = 0,
                   .name = parameter.name.data(),
@@ -159,6 +160,7 @@ strida_status describe_argument(const char* function, strida_operation_id id,
                   .is_required = parameter.is_required ? 1 : 0,
                   .default_value = parameter.default_value ? from_number(*parameter.default_value) : strida_value{}},
                  "info");
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   });
 }
 

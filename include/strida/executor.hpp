@@ -15,10 +15,7 @@
 #include "strida/api.hpp"
 #include "strida/array.hpp"
 #include "strida/options.hpp"
-
-namespace strida::random {
-class Generator;
-}
+#include "strida/random.hpp"
 
 namespace strida::executor {
 
@@ -105,6 +102,7 @@ struct NamedValue {
   Value value;
 };
 
+/// All that one call is given.
 struct Arguments {
   std::vector<Value> inputs = {};
   /// None, or for each result the array to write it to or `std::nullopt`. The result must cast to it within its kind.

@@ -4,8 +4,8 @@
  *
  * - A function that can fail returns a status, and then `strida_last_error` has the message. On failure it sets the
  *   handles that it would have made to NULL.
- * - Handles are opaque and counted. The caller owns one reference to each handle that it is given. Any thread may use
- *   or release any handle. Releasing NULL does nothing, and any other use of NULL is an error.
+ * - Handles are opaque, and those of arrays, contexts and generators are counted. The caller owns one reference to each
+ *   handle that it is given. Any thread may use or release one. Releasing NULL does nothing; any other use is an error.
  * - Every enumeration is an int32_t, every count is an int64_t, and no struct is passed by value. A pointer may be NULL
  *   where its count is zero. Strides count elements.
  * - A struct that starts with `struct_size` may gain members at its end. Zero the struct, and set that to its size.
@@ -164,7 +164,8 @@ STRIDA_C_API strida_status strida_array_broadcast(const strida_context* context,
 
 /* Shared memory. Others may change it at any time, so an operation that reads it starts at its call. */
 
-/* Called once, from any thread, when no array needs the memory. It must return normally. */
+/* Called once, from any thread, when no array needs the memory. It must return normally. GPU work that uses the memory
+ * may still be queued: on the caller's stream if the array was made on one, and otherwise on the default stream. */
 typedef void (*strida_release_callback)(void* user_data);
 
 /* An array over the caller's memory on the context's device, with no copy. `data` is the first element, aligned for

@@ -83,6 +83,7 @@ void add_creation(Table& table) {
 
 std::vector<Array> all_inputs(const Call& call) {
   std::vector<Array> arrays;
+  arrays.reserve(call.input_count());
   for (std::size_t i = 0; i < call.input_count(); ++i) arrays.push_back(call.array(i));
   return arrays;
 }

@@ -1,7 +1,9 @@
 """Walks the list of operations: each gives the right values, and refuses each kind of bad argument."""
 
 import math
+import re
 import statistics
+from pathlib import Path
 
 import interface as api
 from cases import CASES, MOMENTS, Case
@@ -76,6 +78,13 @@ class Listing(Walk):
             names = [one.name for part in ("input", "parameter") for one in arguments_of(name, part)]
             self.assertEqual(len(set(names)), len(names), name)
             self.assertRegex(operation.signature, b".*".join([operation.name, *names]))
+
+    def test_the_manual_names_operations_that_exist(self):
+        page = (Path(__file__).parents[2] / "docs/c.md").read_text()
+        cells = re.findall(r"^\|[^|]*\|(.*)\|$", page.partition("## Names for ND4J")[2].partition("\n## ")[0], re.M)
+        names = set(re.findall(r"`([\w.]+)`", "".join(cells)))
+        self.assertGreater(len(names), 50)
+        self.assertEqual(names - set(OPERATIONS), set())
 
     def test_signatures(self):
         for signature in [

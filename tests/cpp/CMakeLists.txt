@@ -12,6 +12,7 @@ add_executable(strida_tests
   cuda_kernels_test.cpp
   dlpack_test.cpp
   elementwise_test.cpp
+  executor_test.cpp
   index_arrays_test.cpp
   indexing_test.cpp
   interop_test.cpp
