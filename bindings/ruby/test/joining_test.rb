@@ -143,6 +143,6 @@ class JoiningTest < Test::Unit::TestCase
 
   test "joining fuses with the work around it" do
     array = Numo::DFloat.new(100_000).seq.tap { Strida.evaluate(_1) }
-    assert_equal 1, Strida.explain((array.concatenate(array) * 2).sum(keepdims: true)).size
+    assert_equal 1, Strida.explain((array + 1).concatenate(array * 2) - 3).size
   end
 end

@@ -75,7 +75,8 @@ module LinalgExamples
     %w[U L].each do |uplo|
       factor = linalg.cho_fact(matrix, uplo:)
       assert_near sample(3, 2), matrix.dot(linalg.cho_solve(factor, sample(3, 2), uplo:))
-      assert_near linalg.inv(matrix), linalg.cho_inv(factor, uplo:)
+      kept = uplo == "U" ? matrix.new_ones.tril(-1) : matrix.new_ones.triu(1)
+      assert_near (linalg.inv(matrix) * (1 - kept)) + (matrix * kept), linalg.cho_inv(factor, uplo:)
     end
   end
 
@@ -169,6 +170,7 @@ module LinalgExamples
       assert_raise(ArgumentError) { linalg.public_send(name, sample(2), **options) }
     end
     [3, "x"].each { |order| assert_raise(ArgumentError) { linalg.norm(sample(2), order) } }
+    assert_raise(ArgumentError) { linalg.norm([1, 2], "fro") }
     assert_raise(ArgumentError) { linalg.lu_inv(sample(2), [3, 1]) }
   end
 end

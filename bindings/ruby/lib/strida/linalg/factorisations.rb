@@ -48,10 +48,7 @@ module Strida
       def cholesky(matrix, uplo: "U") = wrapped(Native.cholesky(squares(:cholesky, matrix).to_native, upper?(uplo)))
 
       # The same, with the other triangle as it was.
-      def cho_fact(matrix, uplo: "U")
-        matrix = squares(:cho_fact, matrix)
-        cholesky(matrix, uplo:) + (upper?(uplo) ? matrix.tril(-1) : matrix.triu(1))
-      end
+      def cho_fact(matrix, uplo: "U") = over_triangle(squares(:cho_fact, matrix), cholesky(matrix, uplo:), uplo)
 
       # `solve` for the matrix that has this Cholesky factor.
       def cho_solve(factor, right_side, uplo: "U")
@@ -60,10 +57,18 @@ module Strida
         solve(adjoint(lower), solve(lower, right_side))
       end
 
-      # `inv` for the matrix that has this Cholesky factor.
-      def cho_inv(factor, uplo: "U") = cho_solve(factor, squares(:cho_inv, factor).new_narray.eye, uplo:)
+      # One triangle of the inverse of the matrix that has this Cholesky factor, with the other triangle as it was.
+      def cho_inv(factor, uplo: "U")
+        factor = squares(:cho_inv, factor)
+        over_triangle(factor, cho_solve(factor, factor.new_narray.eye, uplo:), uplo)
+      end
 
       private
+
+      # What LAPACK leaves when it writes one triangle of a result over its argument.
+      def over_triangle(argument, result, uplo)
+        upper?(uplo) ? result.triu + argument.tril(-1) : result.tril + argument.triu(1)
+      end
 
       def spare_rows(shape)
         *batch, rows, columns = shape

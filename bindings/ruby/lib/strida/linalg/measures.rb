@@ -20,6 +20,8 @@ module Strida
       def norm(array, order = nil, axis: nil, keepdims: false)
         array, = floats(array)
         axes = Array(axis || [-2, -1].last(array.ndim)).map { Composing.axis(:norm, _1, array.ndim) }
+        raise ArgumentError, "norm: order #{order.inspect} is for matrices" if axes.one? && order && !norm_order(order)
+
         wrapped(Native.norm(array.to_native, norm_order(order), axes, keepdims))
       rescue NArray::ValueError => e
         raise ArgumentError, e.message
