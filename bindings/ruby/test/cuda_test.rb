@@ -19,7 +19,7 @@ class CudaTest < Test::Unit::TestCase
   test "a device is current while a block runs, even one that raises" do
     before = Cumo.device
     last = CUDA::Runtime.cudaGetDeviceCount - 1
-    assert_equal last, CUDA::Device.new(last).with { CUDA::Device.get_currend_id }
+    assert_equal(last, CUDA::Device.new(last).with { CUDA::Device.get_currend_id })
     assert_raise(IOError) { CUDA::Device.new(last).with { raise IOError } }
     assert_equal before, Cumo::SFloat.zeros(1).device
   end
@@ -53,7 +53,8 @@ class CudaTest < Test::Unit::TestCase
   end
 
   test "switching the pool tells how it was" do
-    assert_equal [true, false, false, true], %i[disable enabled? enable enabled?].map { CUDA::MemoryPool.public_send(_1) }
+    answers = %i[disable enabled? enable enabled?].map { CUDA::MemoryPool.public_send(_1) }
+    assert_equal [true, false, false, true], answers
     assert_equal "false", run_ruby("print Cumo::CUDA::MemoryPool.enabled?", "CUMO_MEMORY_POOL" => "OFF")
   end
 
@@ -77,16 +78,17 @@ class CudaTest < Test::Unit::TestCase
   test "handles that are unknown, destroyed or of another kind raise" do
     program = CUDA::NVRTC.nvrtcCreateProgram("", "empty.cu", [], [])
     state = CUDA::Driver.cuLinkCreate
-    assert_raise(CUDA::DriverError) { CUDA::Driver.cuModuleUnload(state) }
+    assert_raise(ArgumentError) { CUDA::Driver.cuModuleUnload(state) }
     assert_raise(CUDA::NVRTCError) { CUDA::NVRTC.nvrtcGetPTX(program) }
+    assert_raise(TypeError) { CUDA::NVRTC.nvrtcCompileProgram(program, "-DA") }
     CUDA::NVRTC.nvrtcDestroyProgram(program)
     CUDA::Driver.cuLinkDestroy(state)
     [program, state, 0, nil].each do |handle|
       %i[nvrtcGetPTX nvrtcGetProgramLog nvrtcDestroyProgram].each do |name|
-        assert_raise(CUDA::NVRTCError) { CUDA::NVRTC.public_send(name, handle) }
+        assert_raise(ArgumentError) { CUDA::NVRTC.public_send(name, handle) }
       end
       %i[cuLinkComplete cuLinkDestroy cuModuleUnload].each do |name|
-        assert_raise(CUDA::DriverError) { CUDA::Driver.public_send(name, handle) }
+        assert_raise(ArgumentError) { CUDA::Driver.public_send(name, handle) }
       end
     end
   end
@@ -126,11 +128,13 @@ class NvrtcTest < Test::Unit::TestCase
   end
 
   test "the compiler targets the architecture that is asked for" do
-    assert_match(/\.target sm_80/, CUDA::Compiler.new.compile_using_nvrtc("__global__ void idle() {}", arch: "compute_80"))
+    ptx = CUDA::Compiler.new.compile_using_nvrtc("__global__ void idle() {}", arch: "compute_80")
+    assert_match(/\.target sm_80/, ptx)
   end
 
   test "an error shows the log, the options and the numbered source" do
-    error = assert_raise(CUDA::CompileError) { CUDA::Compiler.new.compile_using_nvrtc("// one\nnonsense;", options: ["-DA"]) }
+    compiler = CUDA::Compiler.new
+    error = assert_raise(CUDA::CompileError) { compiler.compile_using_nvrtc("// one\nnonsense;", options: ["-DA"]) }
     assert_match(/-DA.*error.*^2  nonsense;$/m, StringIO.new.tap { error.dump(_1) }.string)
   end
 end
@@ -165,7 +169,8 @@ class CudaModuleTest < Test::Unit::TestCase
     loaded = compiled
     output = Cumo::SFloat.zeros(100)
     earlier = output + 1
-    assert_equal (1..100).map { (2 * _1) + 0.5 }, scaled(loaded.get_function("scale"), Cumo::SFloat.new(100).seq(1).freeze, output)
+    input = Cumo::SFloat.new(100).seq(1).freeze
+    assert_equal (1..100).map { (2 * _1) + 0.5 }, scaled(loaded.get_function("scale"), input, output)
     assert_equal [1], earlier.to_a.uniq
     assert_equal [41], loaded.get_global_var("launches").unpack("l")
   end
@@ -173,7 +178,9 @@ class CudaModuleTest < Test::Unit::TestCase
   test "missing names, bad arguments and unloaded modules raise" do
     loaded = compiled
     kernel = loaded.get_function("scale")
-    %i[get_function get_global_var].each { |name| assert_raise(CUDA::DriverError) { loaded.public_send(name, "absent") } }
+    %i[get_function get_global_var].each do |name|
+      assert_raise(CUDA::DriverError) { loaded.public_send(name, "absent") }
+    end
     assert_raise(Cumo::NArray::OperationError) { scaled(kernel, Cumo::SFloat.zeros(100, 2)[true, 0]) }
     assert_raise(CUDA::DriverError) { kernel.call(0, 1 << 20, []) }
     loaded.unload
@@ -204,7 +211,9 @@ class CudaModuleTest < Test::Unit::TestCase
     assert_raise(CUDA::DriverError) { driver.cuLinkComplete(state) }
     driver.cuLinkAddFile(state, driver::CU_JIT_INPUT_PTX, written("callee.ptx", callee_ptx))
     loaded = driver.cuModuleLoad(written("linked.cubin", driver.cuLinkComplete(state)))
-    assert_equal [7], Cumo::Int32.zeros(1).tap { driver.launch(driver.cuModuleGetFunction(loaded, "put"), 1, 1, [_1]) }.to_a
+    output = Cumo::Int32.zeros(1)
+    driver.launch(driver.cuModuleGetFunction(loaded, "put"), 1, 1, [output])
+    assert_equal [7], output.to_a
   end
 
   test "bytes that are not code raise" do

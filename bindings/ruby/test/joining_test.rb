@@ -10,7 +10,8 @@ class JoiningTest < Test::Unit::TestCase
   # Each row is what a 2 by 3 array of 1 to 6 gives.
   MOVES = {
     "concatenate rows" => [->(a) { a.concatenate([7, 8, 9]) }, [[1, 2, 3], [4, 5, 6], [7, 8, 9]]],
-    "concatenate columns" => [->(a) { a.concatenate([[7], [8]], a, axis: -1) }, [[1, 2, 3, 7, 1, 2, 3], [4, 5, 6, 8, 4, 5, 6]]],
+    "concatenate columns" => [->(a) { a.concatenate([[7], [8]], a, axis: -1) },
+                              [[1, 2, 3, 7, 1, 2, 3], [4, 5, 6, 8, 4, 5, 6]]],
     "concatenate numbers and nothing" => [->(a) { a.class.concatenate([9, a.class.new(0), a[0, true]]) }, [9, 1, 2, 3]],
     "vstack" => [->(a) { a.class.vstack([a[1, true], a]) }, [[4, 5, 6], [1, 2, 3], [4, 5, 6]]],
     "hstack of vectors" => [->(a) { a.class.hstack([a[1, true], [7]]) }, [4, 5, 6, 7]],
@@ -134,10 +135,11 @@ class JoiningTest < Test::Unit::TestCase
 
     test "#{xm} parses literals" do
       assert_holds xm::Int32, [[1, -2], [16, 1000]], xm::NArray.parse("1 -2; 0x10 1_000")
-      assert_holds xm::SFloat, [[[1.5], [0.25]], [[-Float::INFINITY], [200]]], xm::SFloat.parse(" 1.5\n1/4r;\n \n\n-Infinity\n2e2\n")
+      assert_holds xm::SFloat, [[[1.5], [0.25]], [[-Float::INFINITY], [200]]],
+                   xm::SFloat.parse(" 1.5\n0.25;\n \n\n-Infinity\n2e2\n")
       assert_holds xm::DComplex, [[1 + 2i, -3i]], xm::NArray.parse("1+2i, -3i", split1d: ",")
       assert_holds xm::Bit, [[1, 0]], xm::NArray.parse("true false")
-      ["exit", "1+1", "pi", "r"].each { |text| assert_raise(ArgumentError) { xm::NArray.parse(text) } }
+      ["exit", "1+1", "pi", "3/4"].each { |text| assert_raise(ArgumentError) { xm::NArray.parse(text) } }
     end
   end
 

@@ -36,16 +36,21 @@ module LayerExamples
   def geometry = { stride: [2, 1], pad: 1 }
 
   def test_conv
-    images, weight, bias = sample(2, 3, 5, 4), sample(4, 3, 2, 3), sample(4)
+    images = sample(2, 3, 5, 4)
+    weight = sample(4, 3, 2, 3)
+    bias = sample(4)
     expected = images.to_a.map { |planes| weight.to_a.zip(bias.to_a).map { correlated(planes, _1, _2) } }
     assert_near expected, CUDNN.conv(images, weight, b: bias, **geometry)
     assert_equal [2, 4, 4, 2], images.conv(weight, b: nil, stride: nil, pad: nil, y: nil).shape
   end
 
   def test_the_gradients_of_conv_are_its_adjoints
-    images, weight, gradient = sample(2, 3, 5, 4), sample(4, 3, 2, 3), sample(2, 4, 3, 4)
+    images = sample(2, 3, 5, 4)
+    weight = sample(4, 3, 2, 3)
+    gradient = sample(2, 4, 3, 4)
     expected = total_product(images.conv(weight, **geometry), gradient)
-    assert_near expected, total_product(images, CUDNN.conv_backward_data(gradient, weight, out_size: [5, 4], **geometry))
+    by_images = CUDNN.conv_backward_data(gradient, weight, out_size: [5, 4], **geometry)
+    assert_near expected, total_product(images, by_images)
     assert_near expected, total_product(weight, CUDNN.conv_backward_filter(images, gradient, weight.shape, **geometry))
     assert_near gradient.conv_transpose(weight) + 2, gradient.conv_transpose(weight, b: type[2, 2, 2])
   end
@@ -60,7 +65,8 @@ module LayerExamples
 
   # Each kind of pooling is linear near its input.
   def test_the_gradients_of_pooling_are_its_adjoints
-    images, gradient = sample(2, 2, 5, 4), sample(2, 2, 3, 4)
+    images = sample(2, 2, 5, 4)
+    gradient = sample(2, 2, 3, 4)
     [[:max_pool, {}], [:avg_pool, {}], [:avg_pool, { pad_value: 0 }]].each do |name, options|
       result = images.public_send(name, [2, 3], **geometry, **options)
       back = CUDNN.public_send(:"#{name}_backward", images, result, gradient, [2, 3], **geometry, **options)
@@ -78,19 +84,25 @@ module LayerExamples
   end
 
   def test_fixed_batch_norm
-    images, gamma, beta = sample(3, 2, 2, 2), type[2, 3], type[-1, 1]
+    images = sample(3, 2, 2, 2)
+    gamma = type[2, 3]
+    beta = type[-1, 1]
     axis = [0, 2, 3]
     statistics = [images.mean(axis:), images.var(axis:) * 11 / 12]
     assert_near images.batch_norm(gamma, beta, axis:), images.fixed_batch_norm(gamma, beta, *statistics, axis:)
   end
 
   def test_batch_norm_backward
-    rows, gamma, gradient = sample(4, 3), sample(1, 3), sample(3, 4).transpose
+    rows = sample(4, 3)
+    gamma = sample(1, 3)
+    gradient = sample(3, 4).transpose
     saved = { mean: type.new(3), inv_std: type.new(3) }
     normal = rows.batch_norm(gamma.new_ones, gamma.new_zeros, **saved)
     by_beta, by_gamma = [gradient, gradient * normal].map { _1.sum(axis: 0, keepdims: true) }
     expected = [gamma * saved[:inv_std] * (gradient - ((by_beta + (normal * by_gamma)) / 4)), by_gamma, by_beta]
-    [saved, {}].each { |given| expected.zip(CUDNN.batch_norm_backward(rows, gamma, gradient, **given)) { assert_near _1, _2 } }
+    [saved, {}].each do |given|
+      expected.zip(CUDNN.batch_norm_backward(rows, gamma, gradient, **given)) { assert_near _1, _2 }
+    end
   end
 
   def test_results_go_to_the_arrays_that_are_given

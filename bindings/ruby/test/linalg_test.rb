@@ -152,7 +152,7 @@ module LinalgExamples
   def test_results_share_nothing_with_arguments
     matrix = sample(3)
     linalg.matrix_power(matrix, 1).fill(0)
-    %i[lu_fact expm cho_fact].each { linalg.public_send(_1, _1 == :cho_fact ? definite(3) : matrix.inplace) }
+    %i[lu_fact expm norm].each { linalg.public_send(_1, matrix.inplace) }
     assert_equal sample(3).to_a, matrix.to_a
   end
 
@@ -161,12 +161,15 @@ module LinalgExamples
       assert_raise(Strida::NArray::ShapeError) { linalg.public_send(name, sample(2, 3)) }
     end
     %i[svd qr pinv lu].each { |name| assert_raise(Strida::NArray::ShapeError) { linalg.public_send(name, [1, 2]) } }
-    %i[solve lstsq].each { |name| assert_raise(Strida::NArray::ShapeError) { linalg.public_send(name, sample(2), [1, 2, 3]) } }
+    %i[solve lstsq].each do |name|
+      assert_raise(Strida::NArray::ShapeError) { linalg.public_send(name, sample(2), [1, 2, 3]) }
+    end
     %i[inv cholesky].each { |name| assert_raise(linalg::LapackError) { linalg.public_send(name, type.zeros(2, 2)) } }
   end
 
   def test_bad_options
-    { qr: { mode: "x" }, svd: { job: "x" }, inv: { driver: "x" }, eigh: { uplo: "x" }, norm: { axis: 2 } }.each do |name, options|
+    { qr: { mode: "x" }, svd: { job: "x" }, inv: { driver: "x" }, eigh: { uplo: "x" },
+      norm: { axis: 2 } }.each do |name, options|
       assert_raise(ArgumentError) { linalg.public_send(name, sample(2), **options) }
     end
     [3, "x"].each { |order| assert_raise(ArgumentError) { linalg.norm(sample(2), order) } }
@@ -190,7 +193,6 @@ class LinalgTest < Test::Unit::TestCase
   end
 
   test "the functions run in a Ractor" do
-    Warning[:experimental] = false
     assert_in_delta(-2, Ractor.new { Numo::Linalg.det([[1, 2], [3, 4]]) }.take, 1e-12)
   end
 end

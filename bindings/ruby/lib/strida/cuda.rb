@@ -14,7 +14,9 @@ module Cumo
   # Devices, their memory, and the caller's own CUDA code.
   module CUDA
     MemoryPool.disable if !Settings.on?("CUMO_MEMORY_POOL", default: true) && Runtime.cudaGetDeviceCount.positive?
-    WaitWarnings.new(once: Settings.on?("CUMO_SHOW_WARNING_ONCE", default: true)).start if Settings.on?("CUMO_SHOW_WARNING")
+    if Settings.on?("CUMO_SHOW_WARNING")
+      WaitWarnings.new(once: Settings.on?("CUMO_SHOW_WARNING_ONCE", default: true)).start
+    end
   end
   Cuda = CUDA
 

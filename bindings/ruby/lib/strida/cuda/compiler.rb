@@ -10,7 +10,8 @@ require_relative "settings"
 
 module Cumo
   module CUDA
-    # Turns CUDA source into PTX, or into a loaded Module. `arch` is such as "compute_90": by default the current device's.
+    # Turns CUDA source into PTX, or into a loaded Module.
+    # `arch` is such as "compute_90", and by default the current device's.
     class Compiler
       DEFAULT_CACHE_DIR = "~/.cumo/kernel_cache"
       # A cached file is the SHA-256 of a cubin, and then the cubin. A new layout needs a new suffix.

@@ -30,5 +30,7 @@ module Cumo
     Cudnn = CUDNN
   end
 
-  [SFloat, DFloat].each { _1.include(Strida::NArray::Convolutions, Strida::NArray::Normalisation, Strida::NArray::Pooling) }
+  [SFloat, DFloat].each do |type|
+    type.include(Strida::NArray::Convolutions, Strida::NArray::Normalisation, Strida::NArray::Pooling)
+  end
 end

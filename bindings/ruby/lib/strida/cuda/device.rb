@@ -11,7 +11,7 @@ module Cumo
       private_constant :CAPABILITY_ATTRIBUTES
 
       # The current device's number. The spelling is Cumo's.
-      def self.get_currend_id = Runtime.cudaGetDevice
+      def self.get_currend_id = Runtime.cudaGetDevice # rubocop:disable Naming/AccessorMethodName
 
       attr_reader :id
 

@@ -8,7 +8,7 @@ module Cumo
     CUDNNError = Strida::DeviceError
     OutOfMemoryError = Strida::OutOfMemoryError
 
-    # Code does not link, load or launch, or a handle of the driver's is not valid.
+    # Code does not link, load or launch.
     class DriverError < Strida::DeviceError
       # Runs the block, and raises this in place of the library's errors and those of reading a file.
       # @api private
@@ -19,7 +19,7 @@ module Cumo
       end
     end
 
-    # A function of NVRTC failed, or a program's handle is not valid.
+    # A function of NVRTC failed.
     class NVRTCError < Strida::DeviceError; end
 
     # CUDA source does not compile. The message is the compiler's log.

@@ -25,7 +25,11 @@ module Cumo
 
         private
 
-        def switch(enabled) = enabled?.tap { Runtime.devices.each { |device| Strida::Native.enable_pool(device, enabled) } }
+        def switch(enabled)
+          was_enabled = enabled?
+          Runtime.devices.each { Strida::Native.enable_pool(_1, enabled) }
+          was_enabled
+        end
       end
     end
   end

@@ -18,10 +18,11 @@ module Cumo
       attr_reader :log
 
       def initialize(source, name: "default_program", headers: [], include_names: [])
-        raise ArgumentError, "got #{headers.size} headers but #{include_names.size} names" if headers.size != include_names.size
-
         @source, @name = texts([source, name])
-        @headers = texts(include_names).zip(texts(headers))
+        names, contents = [include_names, headers].map { texts(_1) }
+        raise ArgumentError, "got #{contents.size} headers but #{names.size} names" if contents.size != names.size
+
+        @headers = names.zip(contents)
         @log = ""
       end
 
@@ -37,7 +38,11 @@ module Cumo
 
       private
 
-      def texts(values) = values.map { String.new(_1) }
+      def texts(values)
+        raise TypeError, "expected an Array of Strings, but got #{values.class}" unless values.is_a?(Array)
+
+        values.map { String.new(_1) }
+      end
 
       def run_compiler(options)
         options << "-arch=#{default_architecture}" if options.grep(/\A(-arch|--gpu-architecture)\b/).empty?
@@ -53,9 +58,7 @@ module Cumo
 
     # NVRTC's C functions.
     module NVRTC
-      PROGRAMS = Handles.new(NVRTCProgram, NVRTCError)
-      private_constant :PROGRAMS
-
+      # rubocop:disable Naming/MethodName -- the names are CUDA's
       class << self
         # `[major, minor]`.
         def nvrtcVersion
@@ -65,22 +68,25 @@ module Cumo
         end
 
         def nvrtcCreateProgram(source, name, headers, include_names)
-          PROGRAMS.add(NVRTCProgram.new(source, name:, headers:, include_names:))
+          Handles.add(NVRTCProgram.new(source, name:, headers:, include_names:))
         end
 
         def nvrtcCompileProgram(program, options)
-          PROGRAMS.fetch(program).compile(options:)
+          Handles.fetch(NVRTCProgram, program).compile(options:)
           nil
         rescue CompileError => e
           raise NVRTCError, e.message
         end
 
-        def nvrtcGetPTX(program) = PROGRAMS.fetch(program).ptx || raise(NVRTCError, "program #{program} has not compiled")
+        def nvrtcGetPTX(program)
+          Handles.fetch(NVRTCProgram, program).ptx or raise NVRTCError, "program #{program} has not compiled"
+        end
 
-        def nvrtcGetProgramLog(program) = PROGRAMS.fetch(program).log
+        def nvrtcGetProgramLog(program) = Handles.fetch(NVRTCProgram, program).log
 
-        def nvrtcDestroyProgram(program) = PROGRAMS.delete(program).destroy
+        def nvrtcDestroyProgram(program) = Handles.delete(NVRTCProgram, program).destroy
       end
+      # rubocop:enable Naming/MethodName
     end
   end
 end

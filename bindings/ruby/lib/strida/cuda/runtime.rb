@@ -4,6 +4,7 @@ module Cumo
   module CUDA
     # The functions of CUDA's runtime. With STRIDA_DEVICE=cpu the CPU is the only device, and its number is 0.
     module Runtime
+      # rubocop:disable Naming/MethodName -- the names are CUDA's
       class << self
         # 1000 times the major version plus 10 times the minor one, or 0 without a driver.
         def cudaDriverGetVersion = Strida::Native.gpu_count.zero? ? 0 : encode(*Strida::Native.driver_version)
@@ -54,6 +55,7 @@ module Cumo
 
         def encode(major, minor) = (1000 * major) + (10 * minor)
       end
+      # rubocop:enable Naming/MethodName
     end
   end
 end

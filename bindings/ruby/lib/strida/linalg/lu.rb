@@ -30,7 +30,8 @@ module Strida
         trans = choice(:trans, trans, /\A[ntc]/)
         return solve(upper, solve(lower, right_side[order, false])) if trans.start_with?("n")
 
-        solve_transposed([upper, lower].map { trans.start_with?("c") ? adjoint(_1) : transposed(_1) }, order, right_side)
+        factors = [upper, lower].map { trans.start_with?("c") ? adjoint(_1) : transposed(_1) }
+        solve_transposed(factors, order, right_side)
       end
 
       # `inv` for the matrix that `lu_fact` factored.

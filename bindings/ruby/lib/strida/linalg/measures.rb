@@ -29,7 +29,8 @@ module Strida
 
       # The norm of a matrix times that of its inverse: by default the ratio of its extreme singular values.
       def cond(matrix, order = nil)
-        wrapped(Native.cond((order ? squares(:cond, matrix) : matrices(:cond, matrix)).to_native, norm_order(order || 2)))
+        matrix = order ? squares(:cond, matrix) : matrices(:cond, matrix)
+        wrapped(Native.cond(matrix.to_native, norm_order(order || 2)))
       rescue NArray::ValueError => e
         raise ArgumentError, e.message
       end

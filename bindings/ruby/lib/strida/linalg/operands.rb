@@ -27,7 +27,9 @@ module Strida
       end
 
       def squares(operation, value)
-        matrices(operation, value).tap { refuse_shape(operation, "square matrices", _1) if _1.shape[-1] != _1.shape[-2] }
+        array = matrices(operation, value)
+        refuse_shape(operation, "square matrices", array) if array.shape[-1] != array.shape[-2]
+        array
       end
 
       def refuse_shape(operation, expected, array)

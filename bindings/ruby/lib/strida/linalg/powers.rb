@@ -10,7 +10,7 @@ module Strida
 
       # A negative exponent gives a power of the inverse.
       def matrix_power(matrix, exponent)
-        raise ArgumentError, "matrix_power: expected an Integer, but got #{exponent.inspect}" unless exponent.is_a?(Integer)
+        raise ArgumentError, "matrix_power: #{exponent.inspect} is not an Integer" unless exponent.is_a?(Integer)
 
         wrapped(Native.copy(Native.matrix_power(squares(:matrix_power, matrix).to_native, exponent)))
       end
@@ -19,7 +19,8 @@ module Strida
       def expm(matrix, order = 8)
         matrix = squares(:expm, one_matrix(:expm, matrix))
         halvings = [Math.frexp(norm(matrix, "inf").to_f).last, 0].max
-        even, odd = pade_terms(matrix * (0.5**halvings), order).partition.with_index { |_, power| power.even? }.map(&:sum)
+        terms = pade_terms(matrix * (0.5**halvings), order)
+        even, odd = terms.partition.with_index { |_, power| power.even? }.map(&:sum)
         halvings.times.reduce(solve(even - odd, even + odd)) { |root, _| root.dot(root) }
       end
 

@@ -57,9 +57,9 @@ module Strida
 
       def insertion_places(positions, places)
         return Subscripts.indices(positions, places, device) unless positions.is_a?(Integer)
-        raise IndexError, "insert: position #{positions} is out of range for size #{places - 1}" unless positions.between?(-places, places - 1)
+        return positions % places if positions.between?(-places, places - 1)
 
-        positions % places
+        raise IndexError, "insert: position #{positions} is out of range for size #{places - 1}"
       end
 
       def repetitions(counts, length)

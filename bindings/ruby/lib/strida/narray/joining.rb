@@ -88,7 +88,9 @@ module Strida
       protected
 
       # A view of the positions from `start` up to `stop` along an axis, which may be none.
-      def part(axis, start, stop) = rearranged { Native.subscript(_1, ([true] * axis) << [start, [stop - start, 0].max, 1]) }
+      def part(axis, start, stop)
+        rearranged { Native.subscript(_1, ([true] * axis) << [start, [stop - start, 0].max, 1]) }
+      end
 
       private
 

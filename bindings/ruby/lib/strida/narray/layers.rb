@@ -18,9 +18,9 @@ module Strida
       end
 
       def check_shape(array, expected)
-        raise ShapeError, "expected shape #{expected}, but got #{array.shape}" unless check_class(array).shape == expected
+        return array if check_class(array).shape == expected
 
-        array
+        raise ShapeError, "expected shape #{expected}, but got #{array.shape}"
       end
 
       def deliver(native, output) = output ? check_shape(output, native.shape).overwrite(native) : wrap(native)

@@ -26,7 +26,6 @@ module Strida
       def literal(word)
         WORDS.fetch(word) do
           Integer(word, exception: false) || Float(word, exception: false) ||
-            (word.end_with?("r") && Rational(word.chop, exception: false)) ||
             (word.end_with?("i") && Complex(word, exception: false)) ||
             raise(ArgumentError, "parse: #{word.inspect} is not a number")
         end

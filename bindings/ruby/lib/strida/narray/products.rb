@@ -10,7 +10,7 @@ module Strida
       # column on the right.
       def dot(other)
         other = self.class.cast(other) unless other.is_a?(NArray)
-        return Composing.with_rank(self, 1).mulsum(other, axis: other.ndim > 1 ? -2 : -1) if ndim.zero? || other.ndim.zero?
+        return Composing.with_rank(self, 1).mulsum(other, axis: other.ndim > 1 ? -2 : -1) if (ndim * other.ndim).zero?
 
         check_inner_lengths(other)
         type = element_type.upcast(other)
@@ -70,7 +70,7 @@ module Strida
       # `alpha * dot(other) + beta * addend`, in this array's class. It goes into `addend` if that is `inplace`.
       def gemm(other, addend = nil, alpha: 1, beta: 0)
         factors = [self, self.class.cast(other)]
-        raise ShapeError, "gemm: expected matrices, but got shapes #{factors.map(&:shape)}" if factors.any? { _1.ndim < 2 }
+        raise ShapeError, "gemm: shapes #{factors.map(&:shape)} are not matrices" if factors.any? { _1.ndim < 2 }
 
         alpha, beta = [alpha || 1, beta || 0].map { element_type.element(_1) }
         return wrap(Native.gemm(*factors.map(&:to_native), nil, alpha, 0)) unless addend

@@ -12,7 +12,9 @@ module Strida
         length = shape[axis]
         raise ShapeError, "diff: order #{order} does not suit an axis of #{length}" unless order.between?(0, length - 1)
 
-        length.downto(length - order + 1).reduce(dup) { |last, stop| last.part(axis, 1, stop) - last.part(axis, 0, stop - 1) }
+        length.downto(length - order + 1).reduce(order.zero? ? dup : self) do |last, stop|
+          last.part(axis, 1, stop) - last.part(axis, 0, stop - 1)
+        end
       end
 
       # The value below which `percent` of the elements lie, interpolated between two of them.
