@@ -33,6 +33,8 @@ TEST_P(Spellings, StridesAndBlocks) {
   EXPECT_SAME(as_strided(x, 2, 3), {0, 3}, int64);
   EXPECT_FAILS(ValueError, "as_strided: shape (3,)", as_strided(x, 3, 2));
   EXPECT_FALSE(shares_memory(x[Slice{.step = 2}], x[Slice{.start = 1, .step = 2}]));
+  EXPECT_FALSE(strida::base(x).has_value());
+  EXPECT_SAME(strida::base(x[Slice{.step = 2}]).value_or(Array()), {0, 1, 2, 3}, int64);
   EXPECT_FALSE(read_only(x).is_writable());
   EXPECT_SAME(block({{ramp(2), ramp(2)}, {x}}), {{0, 1, 0, 1}, {0, 1, 2, 3}}, int64);
 }

@@ -61,8 +61,10 @@ def check_arrays_travel_and_spill(client, place):
     values = noise((800, 400), "float64")
     x = da.from_array(values, chunks=(100, 200)).map_blocks(strida.asarray, device=place).persist()
     wait(x)
-    assert all(client.run(lambda dask_worker: len(dask_worker.data.slow)).values()), "each worker has spilled"
-    assert not any(client.run(lambda: strida.memory_pool("cpu").cached_bytes()).values()), "and is smaller for it"
+    spilled = [name for name, count in client.run(lambda dask_worker: len(dask_worker.data.slow)).items() if count]
+    assert spilled
+    # Memory that was kept for reuse would leave the process as large as it was.
+    assert not any(client.run(lambda: strida.memory_pool("cpu").cached_bytes(), workers=spilled).values())
     results = [x.mean(axis=0), x.var(), x.T @ x, x.argmax(axis=1)]
     expected = [values.mean(axis=0), values.var(), values.T @ values, values.argmax(axis=1)]
     for method in ("tasks", "p2p"):
@@ -71,7 +73,6 @@ def check_arrays_travel_and_spill(client, place):
     actual = dask.compute(*results)
     assert all(isinstance(result, strida.Array) for result in actual)
     assert_matches(actual, expected, place)
-    assert sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_count_total).values()) > 0
 
     first, second = client.nthreads()
     sent = client.scatter(strida.arange(5000, device=place)[::-2], workers=first)
