@@ -30,6 +30,9 @@ module Strida
     # One line for each kernel that `evaluate` would run.
     def explain(*arrays) = Native.explain(arrays.map(&:to_native))
 
+    # Whether Cumo can use a GPU.
+    def gpu? = Native.gpu_count.positive?
+
     # Counters for the whole process.
     def stats = %i[kernels_launched kernels_compiled kernels_loaded bytes_in_use peak_bytes].zip(Native.stats).to_h
 

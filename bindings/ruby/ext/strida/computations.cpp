@@ -7,6 +7,7 @@
 #include "parts.hpp"
 #include "strida/bits.hpp"
 #include "strida/histograms.hpp"
+#include "strida/manipulation.hpp"
 #include "strida/mathematics.hpp"
 #include "strida/nan_reductions.hpp"
 #include "strida/quantiles.hpp"
@@ -114,6 +115,11 @@ void define_reductions() {
   });
   define("scan", [](const std::string& name, const Array& x, std::int64_t axis, std::optional<DType> dtype) {
     return named(scans, name)(x, {.axis = axis, .dtype = dtype});
+  });
+  // One wait for both.
+  define("extremes", [](const Array& x) {
+    const Array both = stack({min(x), max(x)}).to_device(Device::cpu());
+    return std::vector{both[0].item(), both[1].item()};
   });
   define("sort", [](const Array& x, std::int64_t axis) { return sort(x, {.axis = axis, .stable = false}); });
   define("argsort", [](const Array& x, std::int64_t axis) { return argsort(x, {.axis = axis}); });

@@ -36,7 +36,7 @@ module Strida
     def link
       arrays = Upcasting::DTYPES.to_h { [sibling(_1).array_class, sibling(Upcasting.with_array(@dtype, _1))] }
       @upcasts = Upcasting.with_ruby_classes(@dtype).transform_values { sibling(_1) }.merge(arrays).compare_by_identity
-      @upcasts.to_h { |other, type| [other, type.array_class] }.freeze
+      @upcasts.transform_values(&:array_class).to_a.to_h.freeze
     end
 
     # The type of an operation between an array of this type and `other`.

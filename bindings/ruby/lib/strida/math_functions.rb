@@ -57,7 +57,7 @@ module Strida
       compute(value) { |chosen, array| chosen.unary(function, array) }
     end
 
-    def binary(function, first, second) = compute(first, second) { |type, left, right| type.binary(function, left, right) }
+    def binary(function, *values) = compute(*values) { |type, left, right| type.binary(function, left, right) }
 
     # Yields the type and the arguments as arrays of it. If all were numbers, so is the result.
     def compute(*values)

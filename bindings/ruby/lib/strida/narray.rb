@@ -66,7 +66,7 @@ module Strida
       @flags &&= @flags & BYTE_SWAPPED
       return if @elements.is_a?(Unallocated)
 
-      @elements = element_type.new_elements(shape, device, element_type.source(original, original))
+      @elements = @elements.snapshot
     end
 
     def shape = @elements.shape.dup
@@ -137,7 +137,7 @@ module Strida
     def overwrite(source)
       check_writable
       if @elements.is_a?(Unallocated)
-        @elements = element_type.new_elements(@elements.shape, device, source)
+        @elements = element_type.new_elements(@elements.shape, @elements.device, source)
       else
         @elements.write(source)
       end
@@ -183,7 +183,7 @@ module Strida
 
     def new_view(elements, marks = 0)
       flags = ((@flags || 0) & BYTE_SWAPPED) | (marks << FIRST_MARK)
-      self.class.allocate.adopt(elements, @base || self, flags.nonzero?)
+      self.class.allocate.adopt(elements, @base || self, flags.zero? ? nil : flags)
     end
 
     def check_writable
@@ -191,12 +191,17 @@ module Strida
     end
 
     def checked_shape(lengths)
-      shape = lengths.map { NArray.number(_1) }
-      raise TypeError, "a shape takes numbers, but got #{lengths.inspect}" unless shape.all?(Numeric)
+      shape = lengths.map { _1.is_a?(Integer) ? _1 : whole_length(_1) }
       raise ArgumentError, "a shape takes no negative length, but got #{shape}" if shape.any?(&:negative?)
       raise ArgumentError, "#{shape.size} axes are over #{NestedArray::MAX_RANK}" if shape.size > NestedArray::MAX_RANK
 
-      shape.map(&:to_i)
+      shape
+    end
+
+    def whole_length(length)
+      raise TypeError, "a shape takes numbers, but got #{length.inspect}" unless NArray.number(length).is_a?(Numeric)
+
+      length.to_i
     end
 
     # `axis` counted from the start.

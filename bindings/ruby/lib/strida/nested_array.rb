@@ -122,7 +122,9 @@ module Strida
 
       native = Native.reshape(native, native.shape + ([1] * (shape.size - native.ndim)))
       corner = native.shape.zip(shape).map { [0, _1.min, 1] }
-      Native.full(shape, 0, native.dtype, native.device).tap { Native.assign(_1, corner, Native.subscript(native, corner)) }
+      zeros = Native.full(shape, 0, native.dtype, native.device)
+      Native.assign(zeros, corner, Native.subscript(native, corner))
+      zeros
     end
   end
 end

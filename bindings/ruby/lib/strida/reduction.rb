@@ -7,7 +7,8 @@ module Strida
   # @api private
   class Reduction
     MISSING = Complex(Float::NAN, Float::NAN)
-    private_constant :MISSING
+    SKIPPING_NAN = %i[sum prod mean var min max median cumsum cumprod].to_h { [_1, :"nan#{_1}"] }.freeze
+    private_constant :MISSING, :SKIPPING_NAN
 
     # The axes, in order and counted from the start, that Integers, Ranges and Arrays of them name.
     def self.axes(given, rank)
@@ -17,22 +18,21 @@ module Strida
           raise NArray::DimensionError, "#{axis.inspect} is not an axis of an array with #{rank}"
         end
 
-        start, count, step = Subscripts.run(axis, rank)
+        start, count, step = Indices.run(axis, rank)
         Array.new(count) { start + (_1 * step) }
       end.uniq.sort
     end
 
     def initialize(array, *axes, axis: nil, keepdims: false, nan: false)
-      raise ArgumentError, "give axes as arguments or as axis:, but not both" if axis && axes.any?
-      raise NArray::ShapeError, "cannot reduce an empty array, of shape #{array.shape}" if array.empty?
-
       @array = array
       @type = array.element_type
       @shape = array.shape
       @keepdims = keepdims
       @nan = nan
-      @axes = axis || axes.any? ? Reduction.axes(axis ? [axis] : axes, @shape.size) : array.marked_axes
-      @axes = (0...@shape.size).to_a if @axes.empty?
+      raise ArgumentError, "give axes as arguments or as axis:, but not both" if axis && !axes.empty?
+      raise NArray::ShapeError, "cannot reduce an empty array, of shape #{@shape}" if @shape.include?(0)
+
+      @axes = chosen_axes(axis ? [axis] : axes)
     end
 
     # :sum or :prod.
@@ -112,11 +112,19 @@ module Strida
 
     private
 
+    def chosen_axes(given)
+      rank = @shape.size
+      return [given[0] % rank] if given.size == 1 && given[0].is_a?(Integer) && given[0] < rank && given[0] >= -rank
+
+      axes = given.empty? ? @array.marked_axes : Reduction.axes(given, rank)
+      axes.empty? ? Array.new(rank) { _1 } : axes
+    end
+
     def native = @native ||= @array.to_native
 
     def finish(result) = @type.sibling(result.dtype).result(result)
 
-    def skipping_if(condition, name) = condition && @type.inexact? ? :"nan#{name}" : name
+    def skipping_if(condition, name) = condition && @type.inexact? ? SKIPPING_NAN[name] : name
 
     def variance = Native.spread(skipping_if(@nan, :var), native, @axes, @keepdims)
 
@@ -125,10 +133,14 @@ module Strida
     def kept = @kept ||= (0...@shape.size).to_a - @axes
     def kept_shape = @shape.values_at(*kept)
     def row_length = @shape.values_at(*@axes).reduce(1, :*)
-    def result_shape = @keepdims ? @shape.each_index.map { @axes.include?(_1) ? 1 : @shape[_1] } : kept_shape
+    def result_shape = @keepdims ? @shape.dup.tap { |shape| @axes.each { shape[_1] = 1 } } : kept_shape
 
     # The elements with the reduced axes merged into a last one.
-    def rows(values = native) = Native.reshape(Native.permute(values, kept + @axes), kept_shape << row_length)
+    def rows(values = native)
+      return values if @axes == [@shape.size - 1]
+
+      Native.reshape(Native.permute(values, kept + @axes), kept_shape << row_length)
+    end
 
     def unrowed(rows)
       order = kept + @axes
@@ -147,7 +159,8 @@ module Strida
       present = Native.apply(:equal, nil, values, values)
       cleaned = Native.apply(:where, nil, present, values, worst)
       hopeless = Native.apply(:equal, nil, Native.choose(name, cleaned, -1), worst)
-      Native.apply(:where, nil, hopeless, Native.search(:argmax, present, -1), Native.search(:"arg#{name}", cleaned, -1))
+      best = Native.search(:"arg#{name}", cleaned, -1)
+      Native.apply(:where, nil, hopeless, Native.search(:argmax, present, -1), best)
     end
 
     # Turns places within `rows` into places in the whole array.
@@ -155,7 +168,7 @@ module Strida
       return places if kept.empty?
 
       strides = Positions.strides(@shape)
-      sum = Positions.offsets(kept_shape << 1, strides.values_at(*kept) << 0, places.device)
+      sum = Native.reshape(Positions.offsets(kept_shape, strides.values_at(*kept), places.device), kept_shape << 1)
       @axes.drop(1).reverse_each do |axis|
         sum = Positions.multiply_add(Native.apply(:remainder, nil, places, @shape[axis]), strides[axis], sum)
         places = Native.apply(:floor_divide, nil, places, @shape[axis])

@@ -10,6 +10,9 @@ module Strida
     # The elements as a NativeArray, which may share them.
     def read = self
 
+    # A contiguous copy.
+    def snapshot = Native.copy(self)
+
     # Stores what ElementType#source gives.
     def write(source) = Native.store(self, source)
 

@@ -28,6 +28,8 @@ module Strida
 
     def read = raise(NArray::CastError, "this operation needs numbers: cast the RObject first")
 
+    def snapshot = ObjectStore.from(values([size]), shape)
+
     def write(source)
       @positions.values([size]).zip(source.broadcast_values(shape)) { |position, value| @objects[position] = value }
     end

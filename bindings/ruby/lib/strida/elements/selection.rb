@@ -27,6 +27,8 @@ module Strida
       @lists.reduce(@source) { |picked, (axis, indices)| Native.take(picked, indices, axis) }
     end
 
+    def snapshot = read.then { _1.contiguous? ? _1 : Native.copy(_1) }
+
     def write(source)
       return linear.write(source) unless @lists.size == 1
 

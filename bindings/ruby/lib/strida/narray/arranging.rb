@@ -34,7 +34,7 @@ module Strida
         return flatten.delete(positions, 0) unless axis
 
         axis = Composing.axis(:delete, axis, ndim)
-        places = Subscripts.indices(positions.is_a?(Integer) ? [positions] : positions, shape[axis], device)
+        places = Indices.list(positions.is_a?(Integer) ? [positions] : positions, shape[axis], device)
         Composing.rebuild([self]) { |(own)| Native.delete(own, places, axis) }
       end
 
@@ -56,7 +56,7 @@ module Strida
       private
 
       def insertion_places(positions, places)
-        return Subscripts.indices(positions, places, device) unless positions.is_a?(Integer)
+        return Indices.list(positions, places, device) unless positions.is_a?(Integer)
         return positions % places if positions.between?(-places, places - 1)
 
         raise IndexError, "insert: position #{positions} is out of range for size #{places - 1}"

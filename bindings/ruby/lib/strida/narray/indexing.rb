@@ -41,7 +41,7 @@ module Strida
       def at(*lists)
         raise ArgumentError, "at takes #{ndim} lists, but got #{lists.size}" unless lists.size == ndim && lists.any?
 
-        coordinates = lists.zip(shape).map { |list, length| Subscripts.indices(list, length, device) }
+        coordinates = lists.zip(shape).map { |list, length| Indices.list(list, length, device) }
         check_coordinates(coordinates.map(&:shape))
         flat_selection(coordinates.zip(shape).drop(1).reduce(coordinates[0]) do |outer, (inner, length)|
           Positions.multiply_add(outer, length, inner)
@@ -49,7 +49,7 @@ module Strida
       end
 
       # The element of a 0-d array as a Ruby value, where the namespace returns those. Any other array itself.
-      def extract = returns_numbers? ? extract_cpu : self
+      def extract = ndim.zero? && returns_numbers? ? extract_cpu : self
 
       # The same, in either mode.
       def extract_cpu = ndim.zero? ? flat_values.first : self
@@ -74,10 +74,13 @@ module Strida
       end
 
       def select_view(subscripts, keep: false)
-        check_not_empty
+        shape = @elements.shape
+        check_not_empty if shape.include?(0)
+        entries = !keep && @elements.is_a?(NativeArray) && Subscripts.plain_entries(subscripts, shape)
+        return new_view(Native.subscript(@elements, entries)) if entries
         return subscripts[0].mask(self) if subscripts.size == 1 && subscripts[0].is_a?(Bits)
 
-        parsed = Subscripts.new(shared_elements, subscripts, keep:)
+        parsed = Subscripts.new(shared_elements, subscripts, keep)
         new_view(parsed.elements, parsed.marks)
       end
 

@@ -23,9 +23,11 @@ module Strida
       # How often each of 0, 1, 2 ... occurs along the last axis, or the sum of its weights.
       def bincount(weights = nil, minlength: 0)
         raise DimensionError, "bincount needs an axis" if ndim.zero?
-        raise ArgumentError, "bincount takes no negative element" if !empty? && min.to_i.negative?
 
-        bins = [empty? ? 0 : max.to_i + 1, minlength].max
+        lowest, highest = empty? ? [0, -1] : Native.extremes(to_native)
+        raise ArgumentError, "bincount takes no negative element, but got #{lowest}" if lowest.negative?
+
+        bins = [highest + 1, minlength].max
         counts = Native.bincount(*binned_rows(bins, weights), shape[0...-1].reduce(bins, :*))
         wrap(Native.cast(Native.reshape(counts, shape[0...-1] << bins), count_dtype(weights)))
       end

@@ -33,12 +33,10 @@ module Strida
         mapped(flat_values.map(&))
       end
 
-      def map_with_index
+      def map_with_index(&)
         return enum_for(:map_with_index) { size } unless block_given?
 
-        values = []
-        each_with_index { values << yield(_1) }
-        mapped(values)
+        mapped(each_with_index.map(&))
       end
 
       # The only element, converted.

@@ -97,7 +97,7 @@ module Strida
       def cut_positions(cuts, length)
         case cuts
         when Integer then even_cuts(cuts, length)
-        when Array, NArray then cuts.to_a.map { Subscripts.from_end(Integer(_1), length).clamp(0, length) }
+        when Array, NArray then cuts.to_a.map { Indices.from_end(Integer(_1), length).clamp(0, length) }
         else raise TypeError, "split: expected a number of pieces or a list of positions, but got #{cuts.class}"
         end
       end

@@ -27,8 +27,8 @@ module Strida
 
         low, high = [low, high].map { _1.nil? || _1.is_a?(Numeric) ? _1 : element_type.cast(_1).unflagged }
         check_limits(low, high) if low && high
-        limits = { maximum: low, minimum: high }.compact
-        into_inplace(limits.reduce(unflagged) { |array, (function, limit)| element_type.binary(function, array, limit) })
+        raised = low ? element_type.binary(:maximum, unflagged, low) : unflagged
+        into_inplace(high ? element_type.binary(:minimum, raised, high) : raised)
       end
 
       def min(...) = reduction(...).extreme(:min)

@@ -44,7 +44,7 @@ module Strida
 
       def rows_text
         corner = visible_corner
-        rows = rearranged { |native| Native.subscript(native, corner.map { [0, _1, 1] }) }.flat_values.each_slice(corner.last)
+        rows = self[*corner.map { 0..._1 }].flat_values.each_slice(corner.last)
         total = size / shape.last
         lines = rows.first(Printing.rows || total).each_with_index.map { |row, number| line_text(row, number) }
         lines << " ..." if lines.size < total
@@ -66,16 +66,19 @@ module Strida
       def axes_that_start_at(row) = (0...(ndim - 1)).count { (row % shape[_1...-1].reduce(:*)).zero? }
 
       def row_text(row)
-        width = 2 * ndim
+        room = (Printing.columns || Float::INFINITY) - (2 * ndim) - "...".size
         texts = row.map { element_text(_1, :inspect) }
-        shown = texts.take_while { (width += _1.bytesize + 2) <= (Printing.columns || Float::INFINITY) - 3 }
+        shown = texts.take_while do |text|
+          room -= text.bytesize + ", ".size
+          room >= 0
+        end
         (shown.size < texts.size ? shown << "..." : shown).join(", ")
       end
 
       def element_text(value, conversion)
         return value.public_send(conversion) unless element_type.inexact?
 
-        (element_type.complex? ? Kernel.format("%g%+gi", *value.rect) : Kernel.format("%g", value)).downcase
+        "#{Kernel.format("%g", value.real)}#{Kernel.format("%+gi", value.imag) if element_type.complex?}".downcase
       end
     end
 

@@ -25,10 +25,10 @@ module Strida
 
       # Uniform values from `low` up to `high`: `rand(high)` or `rand(low, high)`. Integers need `high`.
       def rand(low = nil, high = nil)
-        low, high = 0, low if high.nil?
+        return rand(0, low) if low && high.nil?
         return draw_integers(low, high) if element_type.integer?
 
-        low = element_type.element(low)
+        low = element_type.element(low || 0)
         high = element_type.element(high || (element_type.complex? ? Complex(1, 1) : 1))
         draw_parts { |part, dtype| draw(:uniform, dtype, low.public_send(part), high.public_send(part)) }
       end
@@ -63,14 +63,14 @@ module Strida
       def draw_integers(low, high)
         raise ArgumentError, "rand needs an upper limit for #{self.class}" unless high
 
-        low, high = [low, high].map { Integer(NArray.number(_1)) }
+        low, high = [low || 0, high].map { Integer(NArray.number(_1)) }
         raise ArgumentError, "rand needs high above low, but got #{low} and #{high}" unless high > low
 
         store(draw(:integers, element_type.dtype, low, high))
       end
 
       def draw_parts
-        dtype = element_type.bits == (element_type.complex? ? 64 : 32) ? :float32 : :float64
+        dtype = %i[float32 complex64].include?(element_type.dtype) ? :float32 : :float64
         store(element_type.complex? ? from_parts(yield(:real, dtype), yield(:imag, dtype)) : yield(:real, dtype))
       end
     end

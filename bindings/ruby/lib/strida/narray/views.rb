@@ -79,9 +79,9 @@ module Strida
         raise DimensionError, "diagonal needs two axes, but the shape is #{shape}" if ndim < 2
 
         pair = axes.map { check_axis(_1) }
-        raise ArgumentError, "diagonal takes two different axes, but got #{axes}" unless pair.size == 2 && pair.uniq == pair
+        return pair if pair.size == 2 && pair.uniq == pair
 
-        pair
+        raise ArgumentError, "diagonal takes two different axes, but got #{axes}"
       end
 
       def diagonal_square(offset, rows, columns)
