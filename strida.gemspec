@@ -6,7 +6,7 @@ Gem::Specification.new do |spec|
   spec.name = "strida"
   spec.version = Strida::VERSION
   spec.summary = "Numo::NArray and Cumo, fused automatically, on the CPU and NVIDIA GPUs"
-  spec.authors = ["The Strida developers"]
+  spec.authors = ["The Strida authors"]
   spec.license = "MIT"
   spec.required_ruby_version = ">= 3.1"
   spec.requirements = ["CMake, a C++20 compiler, and the libraries that docs/ruby.md lists"]

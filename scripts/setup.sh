@@ -6,13 +6,13 @@ cd "$(dirname "$0")/.."
 
 # Of `a|b`, the first that the distribution has is installed.
 declare -A system_packages=(
-  [build]="g++ cmake ninja-build ccache libfmt-dev zlib1g-dev nlohmann-json3-dev libfast-float-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev"
-  [test]="dataset-fashion-mnist"
+  [build]="g++ cmake ninja-build ccache libfmt-dev zlib1g-dev nlohmann-json3-dev libfast-float-dev libhwy-dev libopenblas-dev liblapacke-dev libgtest-dev libgmock-dev python3-dev ruby ruby-dev"
+  [test]="dataset-fashion-mnist ruby-test-unit"
   [wheel]=""
-  [packages]="git pkgconf"
+  [packages]="make git pkgconf"
   [conformance]=""
   [bench]="dataset-fashion-mnist"
-  [lint]="clang-format-19 clang-tidy-22|clang-tidy-19"
+  [lint]="rubocop clang-format-19 clang-tidy-22|clang-tidy-19"
 )
 # The formatter and the checkers are held to one series, so that a new release cannot fail unchanged code.
 declare -A python_packages=(
