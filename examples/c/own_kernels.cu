@@ -2,8 +2,8 @@
 //
 //   nvcc own_kernels.cu -lstrida
 //
-// Each round, its kernel pushes the rows of a matrix, Strida normalises them in place and sums their squares, and its
-// second kernel reads those sums from Strida's memory. Nothing is copied, and the host waits only at the end.
+// Each round, its kernel pushes the rows of a matrix, Strida scales them in place to length one and sums a function of
+// each, and its second kernel reads those sums from Strida's memory. Nothing is copied, and the host waits only once.
 #include <cuda_runtime.h>
 #include <strida/strida.h>
 
@@ -27,7 +27,7 @@ void must(cudaError_t error) { must(error == cudaSuccess, cudaGetErrorString(err
 void must(strida_status status) { must(status == STRIDA_OK, status == STRIDA_OK ? "" : strida_last_error()); }
 
 __host__ __device__ float pushed(float value, int position, int round) {
-  return 50 * value + static_cast<float>((position % 1021) * (round + 3) % 17) / 4;
+  return 50 * value + static_cast<float>(1 + (position % 1021) * (round + 3) % 17) / 4;
 }
 
 __global__ void push(float* matrix, int round) {
@@ -40,19 +40,20 @@ __global__ void accumulate(float* totals, const float* sums, int64_t stride) {
   totals[row] += sums[row * stride];
 }
 
-// Runs an operation along the rows, into `output` if there is one.
-strida_array* along_rows(strida_context* context, const char* name, strida_array* input, strida_array* output) {
-  const strida_value value = strida_array_value(input);
-  const int64_t axis = 1;
+// Runs an operation on arrays, into `output` if there is one.
+strida_array* run(strida_context* context, const char* name, const std::vector<strida_array*>& arrays,
+                  const std::vector<int64_t>& axes = {}, strida_array* output = nullptr) {
+  std::vector<strida_value> inputs;
+  for (const strida_array* array : arrays) inputs.push_back(strida_array_value(array));
   strida_call call = {};
   call.struct_size = sizeof call;
   call.name = name;
-  call.inputs = &value;
-  call.input_count = 1;
+  call.inputs = inputs.data();
+  call.input_count = inputs.size();
   call.outputs = &output;
   call.output_count = 1;
-  call.axes = &axis;
-  call.axis_count = 1;
+  call.axes = axes.empty() ? nullptr : axes.data();
+  call.axis_count = axes.size();
   strida_array* result = nullptr;
   must(strida_execute(context, &call, &result, 1));
   return result;
@@ -65,8 +66,14 @@ void run_round(strida_context* context, cudaStream_t stream, strida_array* matri
   // During a borrow none of our kernels touches the buffer, so Strida may defer and fuse the work that reads it.
   strida_borrow* borrow = nullptr;
   must(strida_borrow_begin(context, matrix, &borrow));
-  must(strida_array_release(along_rows(context, "nn.softmax", matrix, matrix)));
-  strida_array* sums = along_rows(context, "squared_norm", matrix, nullptr);
+  strida_array* lengths = run(context, "linalg.vector_norm", {matrix}, {1});
+  // A kernel that both reduced the matrix and overwrote it would go through a temporary.
+  must(strida_eval(context, &lengths, 1));
+  must(strida_array_release(run(context, "divide", {matrix, lengths}, {0}, matrix)));
+  must(strida_array_release(lengths));
+  strida_array* terms = run(context, "nn.silu", {matrix});
+  strida_array* sums = run(context, "sum", {terms}, {1});
+  must(strida_array_release(terms));
   must(strida_borrow_end(borrow));
 
   strida_array_info info = {};
@@ -92,9 +99,15 @@ double compare_with_host(const std::vector<float>& matrix, const std::vector<flo
     std::vector<double> values(columns);
     double total = 0;
     for (int round = 0; round < rounds; ++round) {
-      double sum = 0;
-      for (int i = 0; i < columns; ++i) sum += values[i] = std::exp(pushed(values[i], row * columns + i, round));
-      for (double& value : values) total += std::pow(value /= sum, 2);
+      double squares = 0;
+      for (int i = 0; i < columns; ++i) {
+        values[i] = pushed(values[i], row * columns + i, round);
+        squares += values[i] * values[i];
+      }
+      for (double& value : values) {
+        value /= std::sqrt(squares);
+        total += value / (1 + std::exp(-value));
+      }
     }
     for (int i = 0; i < columns; ++i) compare(matrix[row * columns + i], values[i]);
     compare(totals[row], total);
