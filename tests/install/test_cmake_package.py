@@ -51,7 +51,7 @@ def test_the_library_has_a_version(library):
 
 
 def test_public_headers_need_only_the_standard_library(prefix):
-    for header in (prefix / "include" / "strida").iterdir():
+    for header in (prefix / "include" / "strida").rglob("*.*"):
         for name in re.findall(r"#include [<\"](.*)[>\"]", header.read_text()):
             assert re.fullmatch(r"strida/.*|[a-z_]+|std[a-z]+\.h", name), header
 
@@ -66,7 +66,7 @@ def scopes_of(mangled):
 
 
 def test_the_library_exports_only_the_public_api(prefix, library):
-    headers = "\n".join(path.read_text() for path in (prefix / "include" / "strida").iterdir())
+    headers = "\n".join(path.read_text() for path in (prefix / "include" / "strida").rglob("*.*"))
     code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", headers)
     words = set(re.findall(r"\w+", code))
     scopes = set(re.findall(r"\w+", " ".join(re.findall(r"(?:namespace|class|struct) ([\w: ]+?) ?(?:\{|: )", code))))
