@@ -263,6 +263,7 @@ Array fromfile(const Input& file, const FromfileOptions& options) {
 
 void tofile(const Output& file, const Array& array) {
   io::Writer writer("tofile", file);
+  writer.reserve(array.nbytes());
   io::for_each_block(array, [&](std::span<const std::byte> block) { writer.write(block); });
   writer.commit();
 }

@@ -61,6 +61,7 @@ void strida::save(const Output& file, const Array& array) {
   const io::NpyParts parts(array);
   io::Writer writer("save", file, ".npy");
   writer.write(parts.header);
+  writer.reserve(array.nbytes());
   io::for_each_block(parts.elements, [&](std::span<const std::byte> block) { writer.write(block); });
   writer.commit();
 }

@@ -140,6 +140,7 @@ void save_safetensors(const Output& file, const NamedArrays& arrays, const Safet
   std::string length;
   io::append_field(length, text.size(), io::length_bytes);
   writer.write(length + text);
+  writer.reserve(next);
   for (const std::size_t i : order) {
     io::for_each_block(arrays[i].second, [&](std::span<const std::byte> block) { writer.write(block); });
   }

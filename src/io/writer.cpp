@@ -22,6 +22,7 @@ namespace strida::io {
 namespace {
 
 constexpr std::size_t gathered_bytes = std::size_t{64} << 10U;
+constexpr std::int64_t least_reserved_bytes = std::int64_t{16} << 20U;
 constexpr int most_links = 40;
 constexpr mode_t everyone = 0666;
 constexpr std::string_view why_a_new_file =
@@ -178,6 +179,13 @@ void Writer::write(std::span<const std::byte> bytes) {
     gathered_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   position_ += std::ssize(bytes);
+}
+
+void Writer::reserve(std::int64_t bytes) {
+  if (!folder_ || bytes < least_reserved_bytes) return;
+  engine::run_blocking([&] {
+    if (::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, position_, bytes) != 0 && errno == ENOSPC) raise(errno);
+  });
 }
 
 void Writer::overwrite(std::int64_t position, std::string_view bytes) {

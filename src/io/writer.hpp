@@ -26,6 +26,8 @@ class Writer {
   /// Small writes are gathered. None is ever split between two calls of a sink.
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  /// Says that this many bytes come next, so that a full disk is found at once and the writes are quicker.
+  void reserve(std::int64_t bytes);
   /// The number of bytes written so far.
   std::int64_t position() const noexcept { return position_; }
 

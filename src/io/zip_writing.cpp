@@ -116,6 +116,7 @@ void Builder::add(std::string name, std::int64_t size, FunctionRef<void(BlockCon
   const std::int64_t start = writer_.position();
   std::optional<Deflater> deflater;
   if (method_ == deflated) deflater.emplace(writer_);
+  if (method_ == stored) writer_.reserve(size);
   produce([&](std::span<const std::byte> block) {
     engine::run_blocking([&] {
       for (std::size_t done = 0; done < block.size(); done += piece_bytes) {
