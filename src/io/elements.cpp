@@ -16,6 +16,7 @@
 #include "engine/view.hpp"
 #include "io/writer.hpp"
 #include "ops/checks.hpp"
+#include "strida/control.hpp"
 #include "strida/interop.hpp"
 
 namespace strida::io {
@@ -206,6 +207,7 @@ void for_each_block(const Array& array, BlockConsumer consume) {
       const Export memory(block, {.writable = false});
       return consume({static_cast<const std::byte*>(memory.data()), size});
     }
+    eval(block);  // or else a download would look through a pending copy, and evaluate all of its source
     engine::to_host(block, buffer.at(0));
     consume({buffer.at(0), size});
   };
