@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -14,12 +15,11 @@ namespace {
 
 constexpr std::uint32_t nvtx_version = 3;
 
-/// `NvtxCallbackModule`, and the number of slots in each. Slot 0 is unused, and those for CUDA and OpenCL have no
-/// other.
-constexpr int core_module = 1;
-constexpr int domain_module = 5;
-constexpr int last_module = 6;
-constexpr unsigned slot_count = 16;
+/// The size of the table for each `NvtxCallbackModule`. A profiler may insist on filling them all. Module 0 and each
+/// table's slot 0 are unused.
+constexpr std::array<unsigned, 7> slot_counts = {0, 16, 9, 15, 7, 16, 7};
+constexpr unsigned most_slots = std::ranges::max(slot_counts);
+constexpr std::size_t domain_module = 5;
 
 /// `NvtxCallbackIdCore2`.
 constexpr std::size_t push_slot = 4;
@@ -38,22 +38,19 @@ struct Attributes {
 using Slot = void (*)();
 
 struct Table {
-  std::array<Slot, slot_count> slots{};
-  std::array<Slot*, slot_count + 1> addresses{};
+  std::array<Slot, most_slots> slots{};
+  std::array<Slot*, most_slots + 1> addresses{};
 };
 
-Table core_table;
-Table domain_table;
-Table empty_table;
+std::array<Table, slot_counts.size()> tables;
 void* domain = nullptr;
 
-int get_function_table(int module, Slot*** addresses, unsigned* size) {
-  if (module < core_module || module > last_module) return 0;
-  Table& table = module == core_module ? core_table : module == domain_module ? domain_table : empty_table;
-  const unsigned count = &table == &empty_table ? 1 : slot_count;
-  for (unsigned slot = 1; slot < count; ++slot) table.addresses[slot] = &table.slots[slot];
+int get_function_table(unsigned module, Slot*** addresses, unsigned* size) {
+  if (module == 0 || module >= tables.size()) return 0;
+  Table& table = tables[module];
+  for (unsigned slot = 1; slot < slot_counts[module]; ++slot) table.addresses[slot] = &table.slots[slot];
   if (addresses != nullptr) *addresses = table.addresses.data();
-  if (size != nullptr) *size = count;
+  if (size != nullptr) *size = slot_counts[module];
   return 1;
 }
 
@@ -74,7 +71,7 @@ const void* get_export_table(std::uint32_t id) {
 
 template <class Signature>
 Signature* function_at(std::size_t slot) {
-  return reinterpret_cast<Signature*>(domain_table.slots[slot]);
+  return reinterpret_cast<Signature*>(tables[domain_module].slots[slot]);
 }
 
 bool load_profiler() {
@@ -84,7 +81,7 @@ bool load_profiler() {
   auto* const initialize =
       reinterpret_cast<int (*)(decltype(&get_export_table))>(dlsym(library, "InitializeInjectionNvtx2"));
   if (initialize == nullptr || initialize(get_export_table) == 0) return false;
-  if (domain_table.slots[push_slot] == nullptr || domain_table.slots[pop_slot] == nullptr) return false;
+  if (function_at<void()>(push_slot) == nullptr || function_at<void()>(pop_slot) == nullptr) return false;
   if (auto* const create = function_at<void*(const char*)>(create_domain_slot)) domain = create("Strida");
   return true;
 }

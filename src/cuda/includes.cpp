@@ -136,15 +136,18 @@ const std::vector<Header>& builtin_headers() {
 }
 
 std::vector<std::string> nvidia_include_folders(const Library& nvrtc) {
-  // A toolkit or a pip package has them beside its libraries, and Debian a level further up.
-  const auto found = nvrtc.find_file({"../include/cuda_fp16.h", "../../include/cuda_fp16.h"});
-  if (!found) return {};
   std::vector<std::string> folders;
-  // CUDA 13 has CUB and libcu++ in a folder of their own, and CUDA 12's pip packages have one each.
-  for (const char* relative : {".", "cccl", "../../cuda_cccl/include", "../../cuda_nvcc/include"}) {
+  // pip has a package for each of these, so some may be there and the others in a toolkit.
+  for (const std::string_view marker : {"cuda_fp16.h", "crt/mma.h", "nv/target", "cub/cub.cuh"}) {
+    // From a folder of libraries: in a toolkit, in CUDA 13's, in Debian's, and among CUDA 12's pip packages.
+    std::vector<std::string> places = {"../include/", "../include/cccl/", "../../include/", "../../cuda_cccl/include/",
+                                       "../../cuda_nvcc/include/"};
+    for (std::string& place : places) place += marker;
+    const std::optional<std::string> found = nvrtc.find_file(places);
+    if (!found) continue;
     std::error_code error;
-    const fs::path folder = fs::canonical(fs::path(*found).parent_path() / relative, error);
-    if (!error) folders.push_back(folder.string());
+    const std::string folder = fs::canonical(found->substr(0, found->size() - marker.size()), error).string();
+    if (!error && std::ranges::count(folders, folder) == 0) folders.push_back(folder);
   }
   return folders;
 }

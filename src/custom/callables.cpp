@@ -75,6 +75,7 @@ class Reducer {
 
   /// `results` are in C order.
   void run(const std::byte* elements, std::byte* results) const {
+    if (runs_across_memory()) return run_last_loop_first(elements, results);
     const std::int64_t row = kept_.extents.back();
     const std::int64_t tiles_in_row = ceil_div(row, width_);
     const std::int64_t tiles = outputs_ / row * tiles_in_row;
@@ -104,6 +105,23 @@ class Reducer {
     const std::byte* first;
     std::int64_t width;
   };
+
+  /// Whether neighbours in memory lie along a reduced loop that is not the last, as in a transposed matrix.
+  bool runs_across_memory() const {
+    const Strides& strides = reduced_.strides[0];
+    return width_ == 1 && strides.size() > 1 && std::abs(strides[strides.size() - 2]) < std::abs(strides.back());
+  }
+
+  // The order stays the same, but neighbours in memory become different outputs, which are taken a tile at a time.
+  void run_last_loop_first(const std::byte* elements, std::byte* results) const {
+    Layout all{.shape = kept_.extents, .strides = kept_.strides[0]};
+    for (const std::int64_t extent : reduced_.extents) all.shape.push_back(extent);
+    for (const std::int64_t stride : reduced_.strides[0]) all.strides.push_back(stride);
+    const std::int64_t left = length_ / reduced_.extents.back();
+    std::vector<std::byte> partials(static_cast<std::size_t>(outputs_ * left * item_));
+    Reducer(steps_, all, axis_bit(all.shape.size() - 1)).run(elements, partials.data());
+    Reducer(steps_, {.shape = {outputs_, left}, .strides = {left, 1}}, axis_bit(1)).run(partials.data(), results);
+  }
 
   static Dims axes_in(AxisMask mask, const Layout& layout) {
     Dims axes;
@@ -170,6 +188,7 @@ Array map_runs(std::span<const Operand> operands, std::span<const DType> dtypes,
   std::vector<Strides> strides;
   std::vector<const Strides*> orderers;
   strides.reserve(inputs.size());
+  orderers.reserve(inputs.size());
   for (const Array& input : inputs)
     orderers.push_back(&strides.emplace_back(broadcast_strides(engine::layout(input), shape)));
   const Dims order = axis_order(shape, orderers);

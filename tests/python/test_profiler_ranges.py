@@ -31,8 +31,14 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get) {
   unsigned size;
   if (versions->struct_size != sizeof(*versions) || callbacks->struct_size != sizeof(*callbacks)) return 0;
   versions->SetInjectionNvtxVersion(NVTX_VERSION);
-  if (!callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size) || size != NVTX_CBID_CORE_SIZE) return 0;
-  if (!callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size) || size != NVTX_CBID_CORE2_SIZE) return 0;
+  const unsigned sizes[][2] = {
+      {NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_SIZE},     {NVTX_CB_MODULE_CUDA, NVTX_CBID_CUDA_SIZE},
+      {NVTX_CB_MODULE_OPENCL, NVTX_CBID_OPENCL_SIZE}, {NVTX_CB_MODULE_CUDART, NVTX_CBID_CUDART_SIZE},
+      {NVTX_CB_MODULE_SYNC, NVTX_CBID_SYNC_SIZE},     {NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_SIZE}};
+  for (int i = 0; i < 6; ++i) {
+    if (!callbacks->GetModuleFunctionTable(sizes[i][0], &table, &size) || size != sizes[i][1]) return 0;
+    for (unsigned slot = 1; slot < size; ++slot) *table[slot] = NULL;
+  }
   *table[NVTX_CBID_CORE2_DomainCreateA] = (NvtxFunctionPointer)create;
   *table[NVTX_CBID_CORE2_DomainRangePushEx] = (NvtxFunctionPointer)push;
   *table[NVTX_CBID_CORE2_DomainRangePop] = (NvtxFunctionPointer)pop;

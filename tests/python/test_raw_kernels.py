@@ -1,6 +1,7 @@
 """`RawKernel`, `RawModule`, and the compiler and linker of `strida.cuda`."""
 
 import concurrent.futures
+import ctypes
 import doctest
 import gc
 import io
@@ -73,9 +74,9 @@ def nvrtc(tmp_path):
 @pytest.fixture
 def nvidia_headers(nvrtc):
     try:
-        compile_ptx("#include <cuda_fp16.h>", arch="sm_90")
+        compile_ptx("#include <cuda_fp16.h>\n#include <nv/target>", arch="sm_90")
     except CompileError as error:
-        if "cuda_fp16.h" not in error.log or "open source file" not in error.log:
+        if "open source file" not in error.log:
             raise
         pytest.skip("NVIDIA's headers are not installed")
 
@@ -210,7 +211,7 @@ def test_bad_code(gpu, tmp_path):
     for code in (b"", b"garbage", *(cubin[:length] for length in (4, 20, 64, len(cubin) // 2, len(cubin) - 1))):
         with pytest.raises(CompileError, match="cannot use the code"):
             RawModule(code=code).compile()
-    other = "sm_80" if strida.cuda.properties().capability_major != 8 else "sm_90"
+    other = "sm_80" if strida.cuda.properties().capability[0] != 8 else "sm_90"
     with pytest.raises(CompileError, match="cannot load"):
         RawModule(code=compile_cubin(SCALE, arch=other)).compile()
     with pytest.raises(CompileError, match="undefined"):
@@ -337,6 +338,23 @@ def test_blocks_that_wait_for_each_other(gpu, nvidia_headers):
     with pytest.raises(strida.DeviceError, match="too many blocks"):
         kernel(10**6, 1, (x,))
     assert_equal(x, np.arange(16, dtype="int32")[::-1])
+
+
+def test_cub_and_printf(gpu, nvidia_headers, capfd):
+    source = """
+    #include <cub/warp/warp_reduce.cuh>
+    extern "C" __global__ void total(int* x) {
+      __shared__ cub::WarpReduce<int>::TempStorage storage;
+      const int sum = cub::WarpReduce<int>(storage).Sum(x[threadIdx.x]);
+      if (threadIdx.x == 0) x[0] = sum;
+    }
+    """
+    x = strida.arange(32, dtype="int32", device=gpu)
+    RawKernel(source, "total")(1, 32, (x,))
+    strida.cuda.ElementwiseKernel("int32 x", "", r'if (i == 0) printf("sum %d\n", x); assert(x > 0)')(x)
+    strida.synchronize(gpu)
+    ctypes.CDLL(None).fflush(None)
+    assert "sum 496" in capfd.readouterr().out
 
 
 def test_a_kernel_that_launches_kernels(gpu, nvidia_headers):

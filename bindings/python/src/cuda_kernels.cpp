@@ -205,11 +205,11 @@ void bind_raw(nb::module_& module) {
 
 }  // namespace
 
-void bind_cuda_kernels(nb::module_& parent) {
-  nb::module_ module = parent.def_submodule("_cuda_kernels");
-  bind_generated(module);
-  bind_raw(module);
-  module.def("compile", [](bool to_ptx, const nb::args& a) {
+void bind_cuda_kernels(nb::module_& module) {
+  nb::module_ part = module.def_submodule("_cuda_kernels");
+  bind_generated(part);
+  bind_raw(part);
+  part.def("compile", [](bool to_ptx, const nb::args& a) {
     const Call call{to_ptx ? "compile_ptx" : "compile_cubin"};
     const cuda::CompileOptions options{to_texts(call, a[1]), to_text(call, a[2]), to_text(call, a[3]),
                                        to_headers(call, a[4])};
@@ -217,7 +217,7 @@ void bind_cuda_kernels(nb::module_& parent) {
     return nb::make_tuple(to_bytes(built.code), to_bytes(built.log));
   });
   define(
-      module, "link", "",
+      part, "link", "",
       [](handle inputs, const std::optional<Device>& device) {
         return to_bytes(cuda::link(to_link_inputs({"link"}, inputs), device));
       },

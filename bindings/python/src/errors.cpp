@@ -37,7 +37,7 @@ const char* type_name(const Error& error) {
 }
 
 // A message may quote a path or a damaged file, which need not be UTF-8.
-nb::object decoded(std::string_view text) {
+nb::object decoded(const std::string& text) {
   return owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 

@@ -73,6 +73,10 @@ TEST_F(CustomKernels, AnOutputWhoseAddressIsTakenStaysInMemory) {
   EXPECT_EQ(count(map_ptx("atomicAdd(&z, x + y)", float32, {.shape = 1024, .strides = 1}), R"(atom\.global)"), 1);
 }
 
+TEST_F(CustomKernels, AnOperationCanPrintAndAssert) {
+  EXPECT_GT(count(map_ptx(R"(assert(x > 0); printf("%f", y))", float32, {.shape = 1024, .strides = 1}), "vprintf"), 0);
+}
+
 TEST_F(CustomKernels, RawArraysAreIndexedInRegisters) {
   const std::string ptx = map_ptx("int at[] = {1, 2}; z = x + y[_ind.size() - 1 - i] + y[at] + y[0] + y.shape()[1]",
                                   float32, {.shape = {1024, 2048}, .strides = {1, 1024}}, true);
