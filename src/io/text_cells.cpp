@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
 
@@ -30,37 +29,6 @@ std::string lowered(std::string_view text) {
 }
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
-
-template <class T>
-void store(std::byte* element, T value) {
-  std::memcpy(element, &value, sizeof value);
-}
-
-/// False if the dtype cannot hold the number.
-bool store_integer(bool negative, std::uint64_t magnitude, DType dtype, std::byte* element) {
-  if (dtype == bool_) {
-    store(element, magnitude != 0);
-    return true;
-  }
-  const std::size_t size = itemsize(dtype);
-  const std::uint64_t all_bits = ~std::uint64_t{0} >> (64 - 8 * size);
-  const std::uint64_t largest = is_signed_integer(dtype) ? all_bits / 2 + (negative ? 1 : 0) : negative ? 0 : all_bits;
-  if (magnitude > largest) return false;
-  const std::uint64_t bits = negative ? 0 - magnitude : magnitude;
-  if (size == 8) store(element, bits);
-  if (size == 4) store(element, static_cast<std::uint32_t>(bits));
-  if (size == 2) store(element, static_cast<std::uint16_t>(bits));
-  if (size == 1) store(element, static_cast<std::uint8_t>(bits));
-  return true;
-}
-
-const char* scan_integer(const char* first, const char* last, DType dtype, std::byte* element) {
-  const bool negative = first != last && *first == '-';
-  if (negative || (first != last && *first == '+')) ++first;
-  std::uint64_t magnitude = 0;
-  const auto [end, error] = std::from_chars(first, last, magnitude);
-  return error == std::errc() && store_integer(negative, magnitude, dtype, element) ? end : nullptr;
-}
 
 const char* scan_complex(const char* first, const char* last, char decimal, std::complex<double>& value) {
   const auto take = [&](char c) {
@@ -216,7 +184,6 @@ std::string excerpt(std::string_view text) {
 }
 
 const char* scan_other(const char* first, const char* last, char decimal, DType dtype, std::byte* element) {
-  if (dtype == bool_ || is_integer(dtype)) return scan_integer(first, last, dtype, element);
   if (is_complex(dtype)) {
     std::complex<double> value;
     const char* end = scan_complex(first, last, decimal, value);

@@ -3,7 +3,9 @@
 
 #include <fast_float/fast_float.h>
 
+#include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -25,6 +27,29 @@ std::size_t character_count(std::string_view text);
 /// For a message: in quotes, shortened, and with control characters spelled out.
 std::string excerpt(std::string_view text);
 
+template <class T>
+void store(std::byte* element, T value) {
+  std::memcpy(element, &value, sizeof value);
+}
+
+/// False if the dtype cannot hold the number.
+inline bool store_integer(bool negative, std::uint64_t magnitude, DType dtype, std::byte* element) {
+  if (dtype == bool_) {
+    store(element, magnitude != 0);
+    return true;
+  }
+  const std::size_t size = itemsize(dtype);
+  const std::uint64_t all_bits = ~std::uint64_t{0} >> (64 - 8 * size);
+  const std::uint64_t largest = is_signed_integer(dtype) ? all_bits / 2 + (negative ? 1 : 0) : negative ? 0 : all_bits;
+  if (magnitude > largest) return false;
+  const std::uint64_t bits = negative ? 0 - magnitude : magnitude;
+  if (size == 8) store(element, bits);
+  if (size == 4) store(element, static_cast<std::uint32_t>(bits));
+  if (size == 2) store(element, static_cast<std::uint16_t>(bits));
+  if (size == 1) store(element, static_cast<std::uint8_t>(bits));
+  return true;
+}
+
 // The scanners read a number as NumPy spells it from the start of [first, last), and return its end, or null.
 
 inline const char* scan_real(const char* first, const char* last, char decimal, double& value) {
@@ -37,9 +62,22 @@ inline const char* scan_real(const char* first, const char* last, char decimal, 
   return decimal == ',' && (first[0] == ',' || end[-1] == ',') ? nullptr : end;
 }
 
+inline const char* scan_integer(const char* first, const char* last, DType dtype, std::byte* element) {
+  const bool negative = first != last && *first == '-';
+  if (negative || (first != last && *first == '+')) ++first;
+  std::uint64_t magnitude = 0;
+  const char* end = first;
+  for (; end != last && is_digit(*end); ++end) magnitude = 10 * magnitude + static_cast<unsigned>(*end - '0');
+  // Fewer digits cannot overflow.
+  if (end - first > 19 && std::from_chars(first, end, magnitude).ec != std::errc()) return nullptr;
+  return end != first && store_integer(negative, magnitude, dtype, element) ? end : nullptr;
+}
+
 const char* scan_other(const char* first, const char* last, char decimal, DType dtype, std::byte* element);
 
-inline const char* scan_element(const char* first, const char* last, char decimal, DType dtype, std::byte* element) {
+[[gnu::always_inline]] inline const char* scan_element(const char* first, const char* last, char decimal, DType dtype,
+                                                       std::byte* element) {
+  if (dtype == bool_ || is_integer(dtype)) return scan_integer(first, last, dtype, element);
   if (dtype != float64 && dtype != float32) return scan_other(first, last, decimal, dtype, element);
   double value = 0;
   const char* end = scan_real(first, last, decimal, value);

@@ -175,27 +175,27 @@ class Loader {
     }
   }
 
-  bool last_is_total(std::size_t column, std::size_t width) const {
+  double element(std::int64_t row, std::size_t column, std::size_t width) const {
     const DType dtype = options_.dtype;
-    const auto value = [&](std::int64_t row) {
-      const std::byte* element = rows_.elements.data() + (row * width + column) * itemsize(dtype);
-      return dtype == float64 ? *reinterpret_cast<const double*>(element)
-                              : Scalar::from_bytes(dtype, element).to<double>();
-    };
-    const double last = value(rows_.count - 1);
+    const std::byte* bytes = rows_.elements.data() + (row * width + column) * itemsize(dtype);
+    return dtype == float64 ? *reinterpret_cast<const double*>(bytes) : Scalar::from_bytes(dtype, bytes).to<double>();
+  }
+
+  bool last_is_total(std::size_t column, std::size_t width) const {
+    const double last = element(rows_.count - 1, column, width);
     double sum = 0;
     double largest = 0;
     std::int64_t terms = 0;
     // A total of many rows that is no larger than the first few is not worth a pass over them all.
     constexpr std::int64_t glance = 1000;
     for (std::int64_t row = 0; row + 1 < rows_.count; ++row) {
-      const double term = value(row);
+      const double term = element(row, column, width);
       if (std::isnan(term) || term == 0) continue;
       sum += term;
       largest = std::max(largest, std::fabs(term));
       if (++terms == glance && std::fabs(last) <= largest) return false;
     }
-    const double tolerance = dtype == float32 ? 1e-6 : 1e-9;
+    const double tolerance = options_.dtype == float32 ? 1e-6 : 1e-9;
     return terms >= 2 && last != 0 && std::isfinite(last) && std::fabs(sum - last) <= tolerance * std::fabs(last);
   }
 
@@ -204,9 +204,14 @@ class Loader {
     // A bare column such as 1, 2, 3, 6 is too likely to add up by chance.
     const bool is_bare_column = width == 1 && table.heading_lines == 0 && !options_.usecols;
     if (options_.max_rows || rows_.count < 4 || width == 0 || is_bare_column || is_complex(options_.dtype)) return;
+    // A row of totals leaves some cells empty.
+    bool has_total = false;
     for (std::size_t column = 0; column < width; ++column) {
-      if (!last_is_total(column, width)) return;
+      if (std::isnan(element(rows_.count - 1, column, width))) continue;
+      has_total = last_is_total(column, width);
+      if (!has_total) break;
     }
+    if (!has_total) return;
     doubts.raise(rows_.last_row_line,
                  fmt::format("the last row is the sum of the others; give max_rows={} if it is a row of totals, or "
                              "max_rows={} if it is data",

@@ -1,6 +1,8 @@
 // The grammar of delimiters, quotes and comments.
 #include "io/text_records.hpp"
 
+#include <algorithm>
+
 #include "io/text_cells.hpp"
 
 namespace strida::io::txt {

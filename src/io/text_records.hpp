@@ -1,7 +1,6 @@
 // Splits text into records, and those into cells.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -39,8 +38,10 @@ class Record {
   bool is_empty(std::size_t column) const;
   /// The number of cells up to the last that is not empty.
   std::size_t extent() const;
-  /// Whether there is nothing but spaces and delimiters. A lone pair of quotes is a missing value, and not blank.
-  bool is_blank() const { return extent() == 0 && !(size() == 1 && has_quotes); }
+  /// Whether there is nothing but spaces and delimiters, or Markdown's fence. A lone pair of quotes is a missing value.
+  bool is_blank() const {
+    return size() == 1 && (has_quotes || source.starts_with("```")) ? !has_quotes : extent() == 0;
+  }
 
   /// The text that was read, with its last line end.
   std::string_view source;

@@ -18,6 +18,13 @@ bool may_be_in_number(char c, char decimal) {
 
 bool is_unbalanced(std::string_view cell) { return cell.starts_with('"') && std::ranges::count(cell, '"') % 2 == 1; }
 
+/// "(4.5)" or "4.5-".
+bool is_accountants_negative(std::string_view cell, const NumberStyle& style) {
+  const bool bracketed = cell.starts_with('(') && cell.ends_with(')');
+  return (bracketed || cell.ends_with('-')) &&
+         is_number(cell.substr(0, cell.size() - 1).substr(bracketed ? 1 : 0), style, float64);
+}
+
 /// A converter's result or the filling value, as NumPy stores a Python number in an array.
 Scalar as_element(const Scalar& value, DType dtype) {
   if (is_complex(value.dtype()) && !is_complex(dtype)) {
@@ -96,7 +103,7 @@ void RowReader::prepare_quick_rows() {
 }
 
 // The text ends in a line end, which stops every loop here.
-const char* RowReader::pass_cell(const char* next) const {
+inline const char* RowReader::pass_cell(const char* next) const {
   const char* const start = next;
   if (*next == quote_) {
     for (++next; *next != quote_; ++next) {
@@ -106,9 +113,10 @@ const char* RowReader::pass_cell(const char* next) const {
   }
   while (!stops_[static_cast<unsigned char>(*next)]) ++next;
   const std::string_view cell(start, next);
+  if (!cell.empty() && *start > '"' && *start <= '~') return next;
   // Other spaces may stand before a quote.
-  return is_unbalanced(cell) || space_size(cell) > 0 || (cell.empty() && table_.dialect.delimiter.empty()) ? nullptr
-                                                                                                           : next;
+  if (is_unbalanced(cell) || space_size(cell) > 0) return nullptr;
+  return cell.empty() && table_.dialect.delimiter.empty() ? nullptr : next;
 }
 
 /// Returns the start of the next line, or null if the row is not ordinary.
@@ -271,7 +279,7 @@ void RowReader::refuse_cell(const Record& cells, std::size_t position, const Row
   const std::string_view cell = trim(cells[position]);
   std::string problem = fmt::format("{} in column {} is not a number", excerpt(cell), position + 1);
   std::vector<std::string> remedies;
-  const std::size_t mark = cell.find_first_of(";|\t, ");
+  const std::size_t mark = cell.find_first_of(";|\t, :");
   if (is_missing(cell)) {
     if (cell.empty()) problem = fmt::format("column {} is empty", position + 1);
     const bool has_nan = is_floating(dtype_) || is_complex(dtype_);
@@ -282,6 +290,8 @@ void RowReader::refuse_cell(const Record& cells, std::size_t position, const Row
   } else if (const auto arguments = style_that_reads(cell, table_.style, dtype_)) {
     problem += fmt::format(" if the decimal mark is '{}'", table_.style.decimal);
     remedies.push_back(fmt::format("give {} if all numbers are written so", *arguments));
+  } else if (is_accountants_negative(cell, table_.style)) {
+    remedies.emplace_back("write a negative one with the minus sign first (in a program, converters can read it)");
   } else if (cell.ends_with('j') || cell.ends_with("j)")) {
     remedies.emplace_back("give dtype=complex if it is complex");
   } else if (cells.size() == 1 && mark != std::string_view::npos && is_plain_number(cell.substr(0, mark), dtype_)) {
@@ -290,8 +300,12 @@ void RowReader::refuse_cell(const Record& cells, std::size_t position, const Row
     remedies.emplace_back("correct it (in a program, converters can read it)");
   }
   std::vector<std::int64_t> others = table_.columns;
-  std::erase_if(others, [&](std::int64_t column) { return Request::position(column, cells.size()) == position; });
-  if (!others.empty()) remedies.push_back(fmt::format("give {} to leave the column out", usecols_argument(others)));
+  std::erase_if(others, [&](std::int64_t column) {
+    const std::size_t place = Request::position(column, cells.size()).value_or(position);
+    const bool is_word = !request_.may_be_number(cells[place]) && !is_missing(cells[place]);
+    return place == position || (is_word && request_.converter(column, table_.width) == nullptr);
+  });
+  if (!others.empty()) remedies.push_back(fmt::format("give {} to read the other numbers", usecols_argument(others)));
   refuse_row(cells, rows, problem, remedies);
 }
 

@@ -132,7 +132,8 @@ bool is_header(const Record& cells, std::size_t width) {
 
 /// Whether a line above a table of `width` columns can be passed over with no risk that it was a row.
 bool is_heading(const Record& cells, std::size_t width, bool is_above_header) {
-  if (cells.source.find('\0') != std::string_view::npos || cells.is_open || cells.extent() == 0) return false;
+  if (cells.source.find('\0') != std::string_view::npos || cells.is_open) return false;
+  if (cells.extent() == 0) return is_above_header;
   if (is_header(cells, width)) return true;
   const std::size_t values = count_cells(cells, resembles_value);
   const bool repeats = width > 1 && count_cells(cells, [&](auto cell) { return cell == cells[0]; }) == width;
@@ -163,7 +164,18 @@ void find_headings(Survey& result, const Request& request) {
   for (std::size_t i = 0; i < count; ++i) header = is_header(rows[i].cells, width) ? i : header;
   // A line that may be a damaged row is read as one, and refused for what is wrong with it.
   std::size_t& taken = result.heading_count;
-  while (taken < count && is_heading(rows[taken].cells, width, taken < header)) ++taken;
+  const Record& values = first->cells;
+  const bool has_labels = !is_all_values(values, request);
+  for (bool is_named = false; taken < count && is_heading(rows[taken].cells, width, taken < header); ++taken) {
+    const Record& cells = rows[taken].cells;
+    const bool has_names = is_header(cells, width);
+    // In one column, or beside labels, a row that has lost its numbers is all words too.
+    const bool follows_names = is_named && (has_labels || rows[taken - 1].line + 1 == rows[taken].line);
+    const bool is_bare_label =
+        has_labels && !has_names && taken >= header && cells.size() == values.size() && !cells.is_empty(0);
+    if (((has_labels || width == 1) && follows_names) || is_bare_label) break;
+    is_named = has_names;
+  }
 }
 
 }  // namespace

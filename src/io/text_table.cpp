@@ -51,6 +51,7 @@ class Judge {
       drop_empty_columns();
       choose_style();
     } else {
+      check_only_words();
       table_.style = request_.styles.front();
     }
     check_numeric_header();
@@ -73,6 +74,18 @@ class Judge {
   }
 
   std::int64_t last_heading_line() const { return sample_.line + table_.heading_lines - 1; }
+
+  // Anything else with no numbers gets the message for its first cell.
+  void check_only_words() const {
+    const auto is_words = [](const Row& row) {
+      return is_text(row.cells.source) && std::ranges::none_of(row.cells.source, is_digit) && !is_missing(row.cells[0]);
+    };
+    if (request_.has_converters() || !std::ranges::all_of(data_, is_words)) return;
+    request_.refuse(data_.front().line,
+                    fmt::format("{} has no numbers, and nor have the lines up to {}; give skiprows if the table starts "
+                                "further down",
+                                excerpt(trim(data_.front().cells.source)), data_.back().line));
+  }
 
   // "1,5" on every line is one column or two, and so is "1 500".
   void check_single_column() const {

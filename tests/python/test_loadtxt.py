@@ -256,6 +256,7 @@ def test_memory_is_the_results_and_little_more(tmp_path):
         (["1"], {"converters": lambda _: 1j}, ValueError, "line 1.*complex"),
         (["1", "256"], {"dtype": "uint8"}, ValueError, "line 2.*'256'.*does not fit uint8"),
         (["1", "-129"], {"dtype": "int8"}, ValueError, "does not fit int8"),
+        (["1", str(2**64)], {"dtype": "uint64"}, ValueError, "does not fit uint64"),
         (["1", "1.5"], {"dtype": int}, ValueError, "does not fit int64"),
         (["1", "nan(1)"], {}, ValueError, "not a number"),
         (["1", "+-1"], {}, ValueError, "not a number"),
