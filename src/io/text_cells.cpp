@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <initializer_list>
+#include <memory>
 
 #include "strida/scalar.hpp"
 
@@ -52,8 +53,8 @@ const char* scan_complex(const char* first, const char* last, char decimal, std:
 }
 
 bool scans_whole(std::string_view text, char decimal, DType dtype, std::byte* element) {
-  const char* last = text.data() + text.size();
-  return !text.empty() && scan_element(text.data(), last, decimal, dtype, element) == last;
+  const char* last = std::to_address(text.end());
+  return !text.empty() && scan_element(&text.front(), last, decimal, dtype, element) == last;
 }
 
 std::string_view without_quotes(std::string_view cell) {

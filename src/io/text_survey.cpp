@@ -173,7 +173,7 @@ void find_headings(Survey& result, const Request& request) {
     const bool follows_names = is_named && (has_labels || rows[taken - 1].line + 1 == rows[taken].line);
     const bool is_bare_label =
         has_labels && !has_names && taken >= header && cells.size() == values.size() && !cells.is_empty(0);
-    if (((has_labels || width == 1) && follows_names) || is_bare_label) break;
+    if (((has_labels || (width == 1 && has_names)) && follows_names) || is_bare_label) break;
     is_named = has_names;
   }
 }

@@ -12,7 +12,7 @@ namespace strida::python {
 namespace {
 
 nb::object decoded(std::string_view text) {
-  return owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
+  return owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
 }
 
 std::vector<std::string> to_texts(const Call& call, nb::handle sequence) {
