@@ -58,7 +58,7 @@ def seconds(call: Callable[[], object], wait: Callable[[], object]) -> float:
         return (time.perf_counter() - start) / count
 
     batch(1)
-    count = max(1, int(0.005 / batch(1)))
+    count = max(1, int(0.005 / batch(3)))
     return statistics.median(batch(count) for _ in range(5))
 
 
