@@ -1,8 +1,9 @@
 """Times copies between the host and a GPU, beside PyTorch's from pinned and from ordinary memory.
 
-    PYTHONPATH=<build folder>/python python -m bench.transfers [--megabytes 1 16 256 1024]
+    PYTHONPATH=<build folder>/python python -m bench.transfers [--megabytes 1 16 256]
 
-Each copy makes a new array, and is waited for. The rates are in GB/s: of the first copy, and the median of the rest.
+Each of Strida's copies makes a new array, and every copy is waited for. The rates are in GB/s: of the first copy, and
+the median of the rest. A copy from a NumPy array is always staged.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from functools import partial
 
 import strida
 
-REPEATS = 11
+REPEATS = 9
 
 
 def rates(copy: Callable[[], object], wait: Callable[[], object], size: int) -> tuple[float, float]:
@@ -39,6 +40,7 @@ def rows(megabytes: int) -> list[str]:
     pinned, theirs = ordinary.pin_memory(), ordinary.cuda()
     copies = {
         "to the GPU": (partial(on_host.to_device, "cuda"), pinned.cuda, ordinary.cuda),
+        "from NumPy": (partial(strida.asarray, ordinary.numpy(), device="cuda"), pinned.cuda, ordinary.cuda),
         "to the host": (partial(on_gpu.to_device, "cpu"), partial(pinned.copy_, theirs), theirs.cpu),
     }
     lines = []
@@ -52,7 +54,7 @@ def rows(megabytes: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 16, 256, 1024])
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 16, 256])
     arguments = parser.parse_args()
     strida.ones(64 << 20, "uint8", device="cuda").to_device("cpu")
     print(strida.cuda.device_name())

@@ -5,5 +5,6 @@ target_sources(strida_objects PRIVATE
   half.cpp
   layout.cpp
   profiler.cpp
+  mapped_blocks.cpp
   settings.cpp
 )

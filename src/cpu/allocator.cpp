@@ -12,6 +12,7 @@
 #include <new>
 
 #include "core/fail.hpp"
+#include "core/mapped_blocks.hpp"
 
 namespace strida::cpu {
 namespace {
@@ -52,6 +53,7 @@ void* obtain(std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   madvise(data, bytes, MADV_HUGEPAGE);
 #endif
+  mapped_blocks::add(data, bytes);
   return data;
 }
 
@@ -59,6 +61,7 @@ void return_to_system(void* data, std::size_t bytes) {
   if (bytes < huge_page) {
     std::free(data);
   } else {
+    mapped_blocks::remove(data);
     munmap(data, bytes);
   }
 }

@@ -33,6 +33,7 @@ inline constexpr int pool_reserved_bytes = 5;
 inline constexpr int pointer_memory_type = 2;
 inline constexpr int pointer_device = 9;
 inline constexpr unsigned memory_on_host = 1;
+inline constexpr unsigned pinned_for_all_contexts = 1;
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr std::uintptr_t legacy_stream = 1;
@@ -104,6 +105,8 @@ struct LaunchConfig {
   ENTRY(allocate, cuMemAlloc_v2, Status(void**, std::size_t))                                                         \
   ENTRY(free, cuMemFree_v2, Status(void*))                                                                            \
   ENTRY(allocate_pinned, cuMemHostAlloc, Status(void**, std::size_t, unsigned))                                       \
+  ENTRY(pin, cuMemHostRegister_v2, Status(void*, std::size_t, unsigned))                                              \
+  ENTRY(unpin, cuMemHostUnregister, Status(void*))                                                                    \
   ENTRY(fill, cuMemsetD8Async, Status(void*, unsigned char, std::size_t, Handle))                                     \
   ENTRY(copy_to_device, cuMemcpyHtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
   ENTRY(copy_to_host, cuMemcpyDtoHAsync_v2, Status(void*, const void*, std::size_t, Handle))                          \

@@ -41,7 +41,10 @@ Queue& take_spare_or_new(Gpu& gpu, Handle foreign_stream) {
   auto spare = std::ranges::find_if(spares, [&](const Gpu::Spare& candidate) {
     return foreign_stream != nullptr && candidate.last_foreign == foreign_stream;
   });
-  if (spare == spares.end()) spare = std::ranges::find_if(spares, &Queue::is_idle, &Gpu::Spare::queue);
+  // Of the idle ones, the newest is the likeliest to have its library handles and cached blocks.
+  for (auto idle = spares.end(); spare == spares.end() && idle != spares.begin();) {
+    if ((--idle)->queue->is_idle()) spare = idle;
+  }
   if (spare == spares.end() && spares.size() >= most_spare_queues) spare = spares.begin();
   if (spare == spares.end()) return make_queue(gpu, QueueKind::Own);
   Queue& queue = *spare->queue;

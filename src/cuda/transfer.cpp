@@ -6,6 +6,8 @@
 #include <cstring>
 #include <future>
 
+#include "core/mapped_blocks.hpp"
+#include "strida/error.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cuda {
@@ -13,7 +15,22 @@ namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{2} << 20U;
 constexpr std::size_t least_bytes_per_thread = std::size_t{8} << 20U;
-constexpr std::size_t most_threads = 4;
+constexpr std::size_t most_threads = 16;
+/// An upload that fits a lane's buffers returns without waiting for the GPU, which a direct one cannot.
+constexpr std::size_t least_direct_bytes = 2 * buffer_bytes;
+
+std::function<void()> lock_pages(const PrimaryContext& context, void* data, std::size_t bytes) {
+  if (context.api.pin(data, bytes, constants::pinned_for_all_contexts) != 0) return nullptr;
+  return [&context, data] {
+    try {
+      const ContextScope scope(context);
+      context.api.unpin(data);
+    } catch (const DeviceError&) {
+      // The driver has shut down, and taken its locks with it.
+      return;
+    }
+  };
+}
 
 }  // namespace
 
@@ -92,15 +109,33 @@ Transfers::Transfers(const PrimaryContext& context) : context_(context) {}
 Transfers::~Transfers() = default;
 
 void Transfers::upload(Handle stream, void* destination, const void* host, std::size_t bytes) {
+  const auto start = [&] { return context_.api.copy_to_device(destination, host, bytes, stream); };
+  if (copy_directly(stream, host, bytes, start)) return;
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
     lane.upload(stream, static_cast<char*>(destination) + offset, static_cast<const char*>(host) + offset, size);
   });
 }
 
 void Transfers::download(Handle stream, void* host, const void* source, std::size_t bytes) {
+  const auto start = [&] { return context_.api.copy_to_host(host, source, bytes, stream); };
+  if (copy_directly(stream, host, bytes, start)) return;
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
     lane.download(stream, static_cast<char*>(host) + offset, static_cast<const char*>(source) + offset, size);
   });
+}
+
+bool Transfers::copy_directly(Handle stream, const void* host, std::size_t bytes, FunctionRef<Status()> start) const {
+  if (bytes < least_direct_bytes) return false;
+  const ContextScope scope(context_);
+  const DriverApi& api = context_.api;
+  mapped_blocks::note_copy(host, bytes, [&](void* data, std::size_t size) { return lock_pages(context_, data, size); });
+  // Another library may have locked it too. The driver refuses a copy of which only a part is locked.
+  unsigned type = 0;
+  if (api.pointer_attribute(&type, constants::pointer_memory_type, host) != 0 || type != constants::memory_on_host)
+    return false;
+  if (start() != 0) return false;
+  check(api, api.wait_for_stream(stream), "finish the GPU's work");
+  return true;
 }
 
 void Transfers::copy_in_parts(std::size_t bytes, CopyPart copy) {

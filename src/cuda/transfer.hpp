@@ -1,7 +1,8 @@
 // Copies between the host and one GPU, in order with one queue's work.
 //
-// Everything passes through pinned buffers of our own. So an upload need not wait for the GPU, and a large copy is
-// shared among threads, since one core moves memory at a fraction of the bus's speed.
+// A large copy goes straight over the bus if the host's memory is page-locked: see core/mapped_blocks.hpp. All else
+// passes through pinned buffers of our own. So a small upload need not wait for the GPU, and a large one is shared
+// among threads, since one core moves memory at a fraction of the bus's speed.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +30,8 @@ class Transfers {
   class Lane;
   using CopyPart = FunctionRef<void(Lane& lane, std::size_t offset, std::size_t bytes)>;
 
+  /// Makes the copy with `start`, and waits for it, if it is large and the host's memory is page-locked.
+  bool copy_directly(Handle stream, const void* host, std::size_t bytes, FunctionRef<Status()> start) const;
   void copy_in_parts(std::size_t bytes, CopyPart copy);
   void copy_on_idle_lane(std::size_t offset, std::size_t bytes, CopyPart copy);
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <exception>
 
+#include "core/mapped_blocks.hpp"
 #include "cpu/backend.hpp"
 #include "engine/blocking.hpp"
 #include "strida/interop.hpp"
@@ -25,6 +26,7 @@ namespace {
 void before_fork() {
   std::unique_lock lock(graph().mutex);
   graph().work_ended.wait(lock, [] { return graph().unlocked_work == 0; });
+  mapped_blocks::unlock_all();
   static_cast<void>(lock.release());
 }
 

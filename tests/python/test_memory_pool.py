@@ -3,7 +3,7 @@
 import gc
 
 import pytest
-from support import assert_equal, sample, setting, stored
+from support import assert_equal, run_python, sample, setting, stored
 
 import strida
 
@@ -86,3 +86,22 @@ def test_bad_arguments(pool):
 def test_the_gpus_pool_is_found_whatever_the_default_device(gpu):
     assert strida.cuda.memory_pool().device == gpu
     assert strida.memory_pool().device == "cpu"
+
+
+def test_copies_stay_right_as_host_blocks_are_locked_freed_and_forked(gpu):
+    run_python("""
+        import os, numpy as np, strida
+        for size in (1_000_000, 3_000_001):
+            x = strida.arange(size, device="cpu")
+            for step in range(5):
+                there = x[step:].to_device("cuda")
+                x += 1
+                back = (there + 1).to_device("cpu")
+                assert np.array_equal(back, x[step:])
+                if step == 3:
+                    if os.fork() == 0:
+                        os._exit(0 if np.array_equal(back + 0, np.arange(step, size) + 4) else 1)
+                    assert os.wait()[1] == 0
+            del x, back
+            strida.memory_pool("cpu").release()
+    """)

@@ -69,6 +69,7 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(attribute_l2_bytes == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   static_assert(pool_reserved_bytes == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
   static_assert(pointer_memory_type == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && memory_on_host == CU_MEMORYTYPE_HOST);
+  static_assert(pinned_for_all_contexts == CU_MEMHOSTREGISTER_PORTABLE);
   static_assert(pointer_device == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
   static_assert(version_major == MAJOR_VERSION && version_minor == MINOR_VERSION);
   EXPECT_EQ(per_thread_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));

@@ -97,6 +97,7 @@ DriverApi fake_driver() {
     const std::scoped_lock lock(gpu->mutex);
     return gpu->run_until(SIZE_MAX);
   };
+  api.pointer_attribute = [](void*, int, const void*) { return constants::invalid_value; };
   api.wait_for_context = [] { return 0; };
   return api;
 }
