@@ -162,17 +162,28 @@ class Loader {
         piece.is_sound = false;
       }
     });
-    for (std::size_t index = 0; index < count; ++index) {
-      const Piece& piece = pieces_[index];
-      if (!piece.is_sound || piece.rows.count >= most_rows_ - rows_.count) return;
-      const Elements& elements = piece.rows.elements;
-      std::copy_n(elements.data(), elements.size(), rows_.elements.room(elements.size()));
-      rows_.elements.extend(elements.size());
+    keep_sound_pieces(count, threads);
+  }
+
+  void keep_sound_pieces(std::size_t count, int threads) {
+    std::size_t kept = 0;
+    std::size_t bytes = 0;
+    for (; kept < count; ++kept) {
+      Piece& piece = pieces_[kept];
+      if (!piece.is_sound || piece.rows.count >= most_rows_ - rows_.count) break;
+      piece.offset = std::exchange(bytes, bytes + piece.rows.elements.size());
       if (piece.rows.count > 0) rows_.last_row_line = rows_.line + piece.rows.last_row_line;
       rows_.count += piece.rows.count;
       rows_.line += piece.rows.line;
       input_.consume(piece.bytes);
     }
+    // Fresh pages cost as much as short numbers do, so the threads share them too.
+    std::byte* const destination = rows_.elements.room(bytes);
+    cpu::parallel_for(static_cast<std::int64_t>(kept), threads, [&](std::int64_t index, int /*thread*/) {
+      const Piece& piece = pieces_[index];
+      std::copy_n(piece.rows.elements.data(), piece.rows.elements.size(), destination + piece.offset);
+    });
+    rows_.elements.extend(bytes);
   }
 
   double element(std::int64_t row, std::size_t column, std::size_t width) const {
@@ -238,7 +249,9 @@ class Loader {
   // Apart in memory, since each thread writes its own counts for every row.
   struct alignas(128) Piece {
     Rows rows;
+    /// The size of its text, and where its elements go among the batch's.
     std::size_t bytes = 0;
+    std::size_t offset = 0;
     bool is_sound = false;
   };
 

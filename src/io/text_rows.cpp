@@ -1,6 +1,10 @@
 // The quick way and the general way to read a row, and the messages for rows that cannot be read.
 #include "io/text_rows.hpp"
 
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <exception>
@@ -55,6 +59,10 @@ void Elements::reallocate(std::size_t capacity) {
   if (moved == nullptr) fail<OutOfMemoryError>("loadtxt: cannot allocate {} bytes on cpu", capacity);
   data_ = static_cast<std::byte*>(moved);
   capacity_ = capacity;
+  if (capacity < std::size_t{8} << 20U) return;
+  // The advice covers the whole block, since a mapping that it splits could no longer be moved.
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(data_) % sysconf(_SC_PAGESIZE);
+  madvise(data_ - lead, lead + malloc_usable_size(data_), MADV_HUGEPAGE);
 }
 
 RowReader::RowReader(const Table& table, const Request& request)
