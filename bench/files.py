@@ -3,13 +3,13 @@
     PYTHONPATH=<build folder>/python python -m bench.files [--device cuda] [--megabytes 1000] [--only load]
 
 Each call is made once in a fresh process, with the file in the page cache. The two libraries take turns.
+The best time counts, since a virtual machine may take a second to supply pages that it has not used lately.
 """
 
 import argparse
 import importlib
 import multiprocessing
 import re
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -69,7 +69,9 @@ def measure(library: str, device: str, name: str, path: Path, megabytes: float) 
     if library == "strida":
         xp.set_default_device(device)
     source = None if case.write else values(megabytes)
-    array = xp.asarray([0.0] if source is None else source)
+    # A copy would leave one library with less free memory for the page cache than the other.
+    array = None if source is None else xp.asarray(source, copy=False if device == "cpu" else None)
+    xp.asarray([0.0])  # starts the device
     wait()
     before = resident_bytes("VmRSS")
     start = time.perf_counter()
@@ -85,14 +87,14 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="Strida's device")
     parser.add_argument("--megabytes", type=float, default=1000)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--only", default="", help="run the cases whose names contain this")
+    parser.add_argument("--only", default="", help="run the cases whose names match this regular expression")
     options = parser.parse_args()
 
     print("| Call | Array, MB | Strida, s | NumPy, s | Strida's peak, MB | NumPy's peak, MB |\n|---" + "|--:" * 5 + "|")
     context = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context, max_tasks_per_child=1) as processes:
         for name, case in CASES.items():
-            if options.only not in name:
+            if not re.search(options.only, name):
                 continue
             path, megabytes = Path(folder, case.file), options.megabytes * case.share
             if case.write:
@@ -103,7 +105,7 @@ def main() -> None:
                 if not case.write:
                     path.unlink()
             path.unlink(missing_ok=True)
-            times = [f"{statistics.median(seconds for seconds, _ in run):.3f}" for run in runs.values()]
+            times = [f"{min(seconds for seconds, _ in run):.3f}" for run in runs.values()]
             peaks = [f"{max(peak for _, peak in run) / 1e6:.0f}" for run in runs.values()]
             print("|", " | ".join([name, f"{megabytes:.0f}", *times, *peaks]), "|", flush=True)
 
