@@ -8,6 +8,8 @@
 #include <limits>
 #include <new>
 
+#include "collection.hpp"
+
 namespace strida::ruby {
 namespace {
 
@@ -169,7 +171,7 @@ void load(VALUE object, DType& result) {
 
 void load(VALUE object, Device& result) {
   result = from_ruby<std::string>(object);
-  if (!result.is_cpu()) note_gpu_in_use();
+  watch_memory_of(result);
 }
 
 void load(VALUE object, Dims& result) {

@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "collection.hpp"
 #include "conversion.hpp"
 #include "guard.hpp"
 #include "strida/error.hpp"

@@ -1,15 +1,12 @@
-// Translates between exceptions and raises, releases the GVL, and runs the garbage collector on the arrays' behalf.
+// Translates between exceptions and raises, and releases the GVL.
 #include "guard.hpp"
 
 #include <ruby/thread.h>
 
-#include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <new>
 #include <utility>
 
-#include "strida/control.hpp"
 #include "strida/error.hpp"
 #include "strida/interop.hpp"
 
@@ -90,28 +87,6 @@ Outcome attempt(Body body, std::span<const VALUE> arguments) noexcept {
   }
 }
 
-// Ruby's own accounting does not suit arrays: a pending one owns no buffer until some later call computes it, and
-// `rb_gc_adjust_memory_usage` turns every collection into a full one once arrays are large. So the library's count of
-// bytes is watched instead. The limits are hints, and Ractors may race on them.
-constexpr std::int64_t cpu_allowance = std::int64_t{64} << 20;
-constexpr std::int64_t gpu_allowance = std::int64_t{1} << 30;
-std::atomic<std::int64_t> allowance = cpu_allowance;
-// The least that was in use since the last collection of any kind, and since the last full one.
-std::atomic<std::int64_t> floor_since_any = 0;
-std::atomic<std::int64_t> floor_since_full = 0;
-
-void collect_young_objects() {
-  const VALUE options = rb_hash_new();
-  rb_hash_aset(options, ID2SYM(rb_intern("full_mark")), Qfalse);
-  rb_funcallv_kw(rb_mGC, rb_intern("start"), 1, &options, RB_PASS_KEYWORDS);
-}
-
-bool collector_is_disabled() {
-  if (RTEST(rb_gc_disable())) return true;
-  rb_gc_enable();
-  return false;
-}
-
 }  // namespace
 
 VALUE call_protected(VALUE (*calls)(VALUE), VALUE context) {
@@ -137,26 +112,5 @@ VALUE guard(Body body, std::span<const VALUE> arguments) {
 }
 
 void release_lock_around_long_work() { set_long_work_wrapper(run_unlocked); }
-
-void relieve_memory_pressure() {
-  const std::int64_t in_use = stats().bytes_in_use;
-  const std::int64_t floor = floor_since_any;
-  if (in_use < floor) {
-    floor_since_any = in_use;
-    floor_since_full = std::min<std::int64_t>(floor_since_full, in_use);
-  }
-  if (in_use - floor < std::max<std::int64_t>(allowance, floor / 4)) return;
-  if (!collector_is_disabled()) {
-    collect_young_objects();
-    // What survives may be garbage too, if it has grown old.
-    if (stats().bytes_in_use - floor_since_full >= std::max<std::int64_t>(4 * allowance, floor_since_full / 2)) {
-      rb_gc_start();
-      floor_since_full = stats().bytes_in_use;
-    }
-  }
-  floor_since_any = stats().bytes_in_use;
-}
-
-void note_gpu_in_use() noexcept { allowance.store(gpu_allowance, std::memory_order_relaxed); }
 
 }  // namespace strida::ruby

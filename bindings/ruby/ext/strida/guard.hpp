@@ -46,10 +46,4 @@ VALUE guard(Body body, std::span<const VALUE> arguments);
 /// Makes the library release the GVL around long work.
 void release_lock_around_long_work();
 
-/// Collects garbage if arrays have grown enough since the last time. It may raise, so no C++ frame may be live.
-void relieve_memory_pressure();
-
-/// Tells `relieve_memory_pressure` that arrays live on a GPU, where a collection costs as much as a larger array.
-void note_gpu_in_use() noexcept;
-
 }  // namespace strida::ruby

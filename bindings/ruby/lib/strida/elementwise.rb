@@ -30,7 +30,7 @@ module Strida
 
     def power(base, exponent)
       if exponent.is_a?(Integer) && (integer? || exponent.abs <= LARGEST_MULTIPLIED_POWER)
-        deliver(whole_power(Native.cast(base.to_native, @dtype), exponent), base)
+        deliver(whole_power(base.to_native, exponent), base)
       elsif integer? && !unsigned?
         deliver(signed_power(base.to_native, cast(exponent).to_native), base, exponent)
       else
@@ -68,11 +68,12 @@ module Strida
 
     # Multiplying is many times faster than `pow`, and rounds as Numo does.
     def whole_power(native, exponent)
-      return native if exponent == 1
+      return Native.cast(native, @dtype) if exponent == 1
       return Native.full(native.shape, 1, @dtype, native.device) if exponent.zero?
       return negative_power(native, exponent) if exponent.negative?
 
-      even_part = whole_power(Native.apply(:square, @dtype, native), exponent / 2)
+      square = Native.apply(:square, @dtype, native)
+      even_part = exponent < 4 ? square : whole_power(square, exponent / 2)
       exponent.even? ? even_part : Native.apply(:multiply, @dtype, native, even_part)
     end
 
