@@ -146,8 +146,12 @@ class Loader {
     if (text.size() < piece_bytes) return;
     const std::size_t count = std::min(text.size() / (piece_bytes / 2), pieces_per_thread * threads);
     if (pieces_.size() < count) pieces_.resize(count);
+    const bool ends_in_lf = text.ends_with('\n');
     const auto boundary = [&](std::size_t index) {
-      return index == 0 ? 0 : index == count ? text.size() : next_line(text, text.size() / count * index);
+      if (index == 0 || index == count) return index == 0 ? 0 : text.size();
+      // `find` passes quickly over a long row.
+      const std::size_t position = text.size() / count * index;
+      return next_line(text, ends_in_lf ? text.find('\n', position) : position);
     };
     cpu::parallel_for(static_cast<std::int64_t>(count), threads, [&](std::int64_t index, int /*thread*/) {
       Piece& piece = pieces_[index];

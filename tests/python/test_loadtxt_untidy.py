@@ -80,7 +80,7 @@ def test_gives_the_clean_result(name):
         ("1,2,3\n4,5,6", {}, [[1, 2, 3], [4, 5, 6]]),
         ("0,1,2\n3,4,5", {}, [[0, 1, 2], [3, 4, 5]]),
         ('Title\n""\nx\n1.5', {}, [[1.5]]),
-    ("The title\nx\n1.5\n2", {}, [[1.5], [2]]),
+        ("The title\nx\n1.5\n2", {}, [[1.5], [2]]),
         ('"1,5"\n"2,5"', {}, [[1.5], [2.5]]),
         ("1,234;0,500", {}, [[1.234, 0.5]]),
         ("x,y\n1.234,2.500", {}, [[1.234, 2.5]]),
@@ -89,7 +89,7 @@ def test_gives_the_clean_result(name):
         ("1  2 \n 3 4", {"delimiter": " "}, [[1, 2], [3, 4]]),
         ('name,x\n"Doe, J",1.5\nRoe,2', {"usecols": 1}, [[1.5], [2]]),
         ("Title,\nname,x\nAnn,1.5", {"usecols": 1}, [[1.5]]),
-    ("day,x\nMon,1.5", {"converters": {0: len}, "delimiter": ","}, [[3, 1.5]]),
+        ("day,x\nMon,1.5", {"converters": {0: len}, "delimiter": ","}, [[3, 1.5]]),
         ("gewicht in µg\n1\n".encode("cp1252"), {}, [[1]]),
     ],
 )
