@@ -28,6 +28,12 @@ def test_find_package_builds_kmeans(prefix, project, tmp_path):
     assert str(prefix) in run("ldd", tmp_path / "kmeans")
 
 
+def test_find_package_serves_a_project_in_c(prefix, project, tmp_path):
+    run("cmake", "-S", project / "c_finder", "-B", tmp_path, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    run(tmp_path / "families")
+
+
 def test_pkg_config_builds_a_program(library, project, tmp_path):
     def ask(*options):
         return shlex.split(run("pkg-config", *options, "strida", variables={"PKG_CONFIG_PATH": folder}))

@@ -112,7 +112,8 @@ def check_pip_build(project, reusing, tmp_path):
         pins.write_text("".join(f"{name}=={importlib.metadata.version(name)}\n" for name in ("nanobind", "numpy")))
         target = tmp_path / "target"
         variables = reusing | {"PIP_CONSTRAINT": pins, "PIP_BUILD_CONSTRAINT": pins}
-        pip_install(sys.executable, "--no-deps", "--target", target, source, variables=variables)
+        # With its cache, pip could take the wheel that an earlier run built from the same path.
+        pip_install(sys.executable, "--no-cache-dir", "--no-deps", "--target", target, source, variables=variables)
 
         assert {path.name for path in target.iterdir()} == {"strida", f"strida-{VERSION}.dist-info"}
         assert f"({target}/strida)" in run_bare(sys.executable, "-m", "strida", PYTHONPATH=target)
