@@ -7,6 +7,7 @@
 require "optparse"
 require "strida/cumo"
 
+NPY_HEADER = /\A\x93NUMPY\x01.{3}\{'descr': '(.*?)', 'fortran_order': False, 'shape': \((\d+, \d.*?)\).*?\n/mn
 CLASS_NAMES = { "|u1" => :UInt8, "<i4" => :Int32, "<i8" => :Int64, "<f4" => :SFloat, "<f8" => :DFloat }.freeze
 
 def squared_distances(points, centres)
@@ -33,7 +34,7 @@ end
 # One row for each entry along the first axis of a .npy file in C order.
 def load_points(xm, path)
   bytes = File.binread(path)
-  header = /\A\x93NUMPY\x01.{3}\{'descr': '(.*?)', 'fortran_order': False, 'shape': \((\d+, \d.*?)\).*?\n/mn.match(bytes)
+  header = NPY_HEADER.match(bytes)
   abort "kmeans: '#{path}' is not a .npy file of rows of real numbers" unless header && CLASS_NAMES.key?(header[1])
 
   shape = header[2].split(",").map(&:to_i)

@@ -21,7 +21,7 @@ class ArithmeticTest < Test::Unit::TestCase
     dividends = xm::Int32[-7, 7]
     assert_equal [[-3, -3], [-1, 1]], dividends.divmod(xm::Int32[2, -2]).map(&:to_a)
     assert_array :Int32, [-2, 2], 20 / dividends
-    assert_array :DFloat, [-1.5], xm::DFloat[-5.5] % 2
+    assert_array :DFloat, [-1.5, 1.5], dividends % 5.5
     [-> { dividends / 0 }, -> { dividends % [1, 0] }, -> { 1 / (dividends + 7) }, -> { xm::UInt8[1] / 256 }]
       .each { assert_raise(ZeroDivisionError, &_1) }
   end

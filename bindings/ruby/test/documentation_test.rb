@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "test_helper"
-require "rbs"
 
 # The signatures and the manual say what the code does.
 class DocumentationTest < Test::Unit::TestCase
@@ -11,11 +10,12 @@ class DocumentationTest < Test::Unit::TestCase
   ].freeze
 
   test "the signatures have exactly the public methods of each kind of array" do
+    require "rbs"
     loader = RBS::EnvironmentLoader.new
     loader.add(path: Pathname(__dir__).parent.join("sig"))
     builder = RBS::DefinitionBuilder.new(env: RBS::Environment.from_loader(loader).resolve_type_names)
     [Numo::Bit, Numo::Int8, Numo::DComplex, Numo::DFloat, Cumo::SFloat].each do |type|
-      name = RBS::TypeName.new(name: type.name[/\w+\z/].to_sym, namespace: RBS::Namespace.parse("::#{type.namespace}::"))
+      name = RBS::Namespace.parse("::#{type}::").to_type_name
       assert_equal (type.public_instance_methods - Object.instance_methods - INTERNAL).sort,
                    declared(builder.build_instance(name)) - Object.instance_methods, type
       assert_equal (type.public_methods - Object.methods - INTERNAL).sort,

@@ -96,8 +96,8 @@ class IndexingTest < Test::Unit::TestCase
 
   test "shapes" do
     block = xm::Int32.new(2, 3, 4).seq
-    assert_equal [[3, 2, 4], [2, 4, 3], [4, 3, 2], [2, 3, 4, 1]],
-                 [block.transpose(1, 0), block.transpose(-1, -2), block.swapaxes(0, 2), block.expand_dims(-1)].map(&:shape)
+    views = [block.transpose(1, 0), block.transpose(-1, -2), block.swapaxes(0, 2), block.expand_dims(-1)]
+    assert_equal [[3, 2, 4], [2, 4, 3], [4, 3, 2], [2, 3, 4, 1]], views.map(&:shape)
     assert_array :Int32, [[1, 6, 11], [13, 18, 23]], block.diagonal(1)
     assert_predicate block.transpose + 1, :contiguous?
     assert_raise(ArgumentError) { block.reshape(5, nil) }

@@ -23,7 +23,8 @@ class ReductionsTest < Test::Unit::TestCase
       max_index: ->(group) { group.max_by { VALUES[_1] } },
       argmin: ->(group) { group.index(group.min_by { VALUES[_1] }) }
     }
-    [xm::Int16, xm::DFloat, xm::RObject].product([[0], [2], [0, 2], [0, 1, 2]], rules.to_a) do |type, axes, (name, rule)|
+    types = [xm::Int16, xm::DFloat, xm::RObject]
+    types.product([[0], [2], [0, 2], [0, 1, 2]], rules.to_a) do |type, axes, (name, rule)|
       result = type.cast(VALUES).reshape(*SHAPE).public_send(name, axis: axes, keepdims: true)
       assert_equal SHAPE.each_index.map { axes.include?(_1) ? 1 : SHAPE[_1] }, result.shape
       assert_equal groups(axes).map(&rule), result.flatten.to_a, [type, name, axes].inspect

@@ -40,7 +40,7 @@ class RuntimeTest < Test::Unit::TestCase
     RUBY
     assert_operator kernels, :>=, 5000
     # Collections start after a 64th of a GPU's memory. On the CPU, garbage may reach 1 GiB.
-    assert_operator peak, :<, Cumo.device == "cpu" ? 1.3e9 : 10e9
+    assert_operator peak, :<, Cumo.device == "cpu" ? 1.3e9 : 1e10
   end
 
   test "an allocation that fails collects garbage and tries again" do
@@ -50,7 +50,7 @@ class RuntimeTest < Test::Unit::TestCase
       Strida.evaluate(Numo::UInt8.zeros(5000))
       Process.setrlimit(:AS, (File.read("/proc/self/status")[/VmSize:\s*(\d+)/, 1].to_i * 1024) + 200_000_000)
       pending = Array.new(20) { Numo::UInt8.new(30_000_000).fill(_1) }
-      # Evaluating these in one call each leaves no earlier chance to collect them, as they have all grown old.
+      # Once they are old, minor collections miss them, and the limit comes before a full one is due.
       4.times { GC.start }
       Strida.evaluate(pending.pop) until pending.empty?
       begin
@@ -121,7 +121,8 @@ class RuntimeTest < Test::Unit::TestCase
       features = %w[numo/narray numo/linalg cumo cumo/narray]
       %w[numo cumo].each { Dir.mkdir(File.join(folder, _1)) }
       features.each { File.write(File.join(folder, "#{_1}.rb"), "abort 'the other gem'") }
-      assert_equal "3", ruby("-I#{folder}", "-rstrida/cumo", *features.map { "-r#{_1}" }, "-e", "print Numo::Int8[3][0]")
+      requires = ["strida/cumo", *features].map { "-r#{_1}" }
+      assert_equal "3", ruby("-I#{folder}", *requires, "-e", "print Numo::Int8[3][0]")
     end
   end
 

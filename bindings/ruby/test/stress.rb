@@ -9,7 +9,7 @@ def work
   grid = Numo::DFloat[[1, 2], [3, 2**70]]
   grid[[1], 1..] = 2r
   numbers = Numo::DComplex.from_binary(((1i * grid) + 1).to_binary)
-  objects = Numo::RObject["a", "b"].reverse + "c"
+  objects = Numo::RObject["a", "b"].reverse + ["c"]
   failure = begin
     grid + Numo::Int8[1, 2, "x"]
   rescue TypeError => e

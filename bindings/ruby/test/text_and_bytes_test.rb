@@ -15,7 +15,8 @@ class TextAndBytesTest < Test::Unit::TestCase
     assert_equal [1, 3, 2, 4], array.each.to_a
     assert_equal [[1, 0, 0], [3, 0, 1], [2, 1, 0], [4, 1, 1]], array.each_with_index.to_a
     assert_array :Int32, [[0, 1], [1, 2]], array.map { _1 * 0.5 }
-    assert_array :Int32, [[1, 4], [12, 15]], array.map_with_index { |value, row, column| value + (10 * row) + column }
+    mapped = array.map_with_index { |value, row, column| value + (10 * row) + column }
+    assert_array :Int32, [[1, 4], [12, 15]], mapped
   end
 
   test "inspect" do
