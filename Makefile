@@ -1,15 +1,19 @@
 # Each command installs what it lacks (system packages, .venv, NVIDIA's libraries) and builds what it needs.
 #
 #   make demo     k-means on handwritten digits, on the GPU if there is one. ARGS=points.npy uses other data.
-#   make test     the C++ and Python tests. ARGS go to pytest.
+#   make test     the C++, Ruby and Python tests. ARGS go to pytest.
 #   make wheel    a self-contained wheel for the Python in .venv, in dist/.
 #   make test-packages
-#                 installs the wheel, the CMake package and pip's builds elsewhere, and runs k-means from each.
+#                 installs the wheel, the gem, the CMake package and pip's builds elsewhere, and runs k-means from each.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
 #   make conformance SUITE=folder
 #                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
-#   make lint     formatting, clang-tidy, ruff and mypy, and a build with warnings as errors. clang-tidy skips
-#                 what has passed unchanged: see scripts/tidy.py.
+#   make ruby-suite SUITE=folder
+#                 Numo's or Cumo's own tests, from your copy of either. ARGS are test files, then test-unit's options.
+#   make bench-ruby
+#                 fused expressions from Ruby and from Python, side by side. ARGS go to `python -m bench.ruby`.
+#   make lint     formatting, clang-tidy, ruff, mypy, RuboCop and RBS, and a build with warnings as errors.
+#                 clang-tidy skips what has passed unchanged: see scripts/tidy.py.
 #   make format   rewrites the sources in the project's format.
 #
 # WERROR=ON builds with warnings as errors, in the folder that `make lint` uses.
@@ -30,16 +34,18 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 CXX_FILES = $(shell find include src bindings tests examples -name '*.[ch]pp' -o -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(BIN)/python
+WITH_RUBY := RUBYLIB=$(CURDIR)/bindings/ruby/lib:$(CURDIR)/$(BUILD)/ruby
 
 # $(call build,folder,targets). It forgets any other Python that the folder was configured with.
 define build
 cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
   -DSTRIDA_WERROR=$(if $(filter $(STRICT_BUILD),$(1)),ON,OFF) -DSTRIDA_BUILD_TESTS=ON -DSTRIDA_BUILD_EXAMPLES=ON \
+  -DSTRIDA_BUILD_RUBY=ON \
   -U'*Python_*' -U'nanobind_*' -U'NB_*' -DSTRIDA_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test wheel test-packages conformance bench lint format
+.PHONY: demo test wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
 demo:
@@ -51,6 +57,7 @@ test:
 	scripts/setup.sh build test
 	$(call build,$(BUILD),all)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(WITH_RUBY) ruby -w bindings/ruby/test/run.rb
 	$(PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
 
 # With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
@@ -60,7 +67,7 @@ wheel:
 
 test-packages: wheel
 	scripts/setup.sh test packages
-	$(call build,$(BUILD),strida strida_python)
+	$(call build,$(BUILD),strida strida_python strida_ruby)
 	$(BIN)/python -m pytest tests/install --build=$(BUILD) $(ARGS)
 
 conformance:
@@ -69,6 +76,17 @@ conformance:
 	$(call build,$(BUILD),strida_python)
 	PYTHONPATH=$(CURDIR)/$(BUILD)/python PYTHON=$(BIN)/python STRIDA_DEVICE=$(or $(STRIDA_DEVICE),$(DEVICE)) \
 	  scripts/array-api-tests.sh "$(SUITE)" --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
+
+ruby-suite:
+	$(if $(SUITE),,$(error Give the folder of numo-narray or of cumo: make ruby-suite SUITE=folder))
+	scripts/setup.sh build test
+	$(call build,$(BUILD),strida_ruby)
+	$(WITH_RUBY) STRIDA_DEVICE=$(or $(STRIDA_DEVICE),$(DEVICE)) ruby bindings/ruby/tools/run_suite.rb "$(SUITE)" $(ARGS)
+
+bench-ruby:
+	scripts/setup.sh build
+	$(call build,$(BUILD),strida_python strida_ruby)
+	$(WITH_RUBY) $(PYTHON) -m bench.ruby $(DEVICE) $(ARGS)
 
 bench:
 	scripts/setup.sh build bench
@@ -85,6 +103,8 @@ lint:
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	rubocop
+	ruby -e 'load Gem.bin_path("rbs", "rbs")' -- -I bindings/ruby/sig validate --silent
 	$(call build,$(STRICT_BUILD),all)
 	$(BIN)/python scripts/tidy.py --jobs=$(JOBS) $(STRICT_BUILD)
 
@@ -93,3 +113,4 @@ format:
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
+	rubocop --fix-layout

@@ -27,11 +27,7 @@ namespace {
 std::unordered_map<VALUE, const Ufunc*> ufuncs_by_symbol;
 
 void name_ufuncs(std::span<const Ufunc> functions) {
-  for (const Ufunc& function : functions) {
-    const VALUE symbol = ID2SYM(rb_intern(function.name().data()));
-    rb_gc_register_mark_object(symbol);
-    ufuncs_by_symbol.emplace(symbol, &function);
-  }
+  for (const Ufunc& function : functions) ufuncs_by_symbol.emplace(lasting_symbol(function.name()), &function);
 }
 
 Value operand_of(Object operand, std::optional<DType> dtype) {

@@ -73,16 +73,18 @@ Scalar real_number(VALUE object) {
 
 }  // namespace
 
+VALUE lasting_symbol(std::string_view name) {
+  const VALUE symbol = ID2SYM(rb_intern2(name.data(), static_cast<long>(name.size())));
+  rb_gc_register_mark_object(symbol);
+  return symbol;
+}
+
 VALUE define_array_class(VALUE strida_module) {
   array_class = rb_define_class_under(strida_module, "NativeArray", rb_cObject);
   rb_gc_register_mark_object(array_class);
   rb_undef_alloc_func(array_class);
-  for (const DType dtype : all_dtypes) {
-    const std::string_view name = to_string(dtype);
-    const VALUE symbol = ID2SYM(rb_intern2(name.data(), static_cast<long>(name.size())));
-    rb_gc_register_mark_object(symbol);
-    dtype_symbols[static_cast<std::size_t>(dtype)] = symbol;
-  }
+  std::ranges::transform(all_dtypes, dtype_symbols.begin(),
+                         [](DType dtype) { return lasting_symbol(to_string(dtype)); });
   return array_class;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,8 @@ class Value {
   Scalar number_;
 };
 
+/// A Symbol that is never collected or moved, so that C++ may keep it. Call it only as the extension loads.
+VALUE lasting_symbol(std::string_view name);
 /// Defines `Strida::NativeArray`, whose frozen instances each hold an Array, and returns it.
 VALUE define_array_class(VALUE strida_module);
 /// The Array in a `Strida::NativeArray`, or null for any other object.
