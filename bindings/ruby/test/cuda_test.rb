@@ -41,11 +41,11 @@ class CudaTest < Test::Unit::TestCase
 
   test "the pool counts what is used and what is kept" do
     pool = CUDA::MemoryPool
-    array = Cumo::UInt8.zeros(8 << 20).tap { Strida.evaluate(_1) }
+    array = Cumo::UInt8.zeros(100 << 20).tap { Strida.evaluate(_1) }
     used = pool.used_bytes
     array.free
-    assert_operator used - pool.used_bytes, :>=, 8 << 20
-    assert_operator pool.free_bytes, :>=, 8 << 20
+    assert_operator used - pool.used_bytes, :>=, 100 << 20
+    assert_operator pool.free_bytes, :>=, 100 << 20
     assert_operator pool.n_free_blocks, :>=, 1
     kept = pool.total_bytes
     pool.free_all_blocks
