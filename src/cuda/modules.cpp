@@ -79,19 +79,6 @@ std::string run_linker(std::string_view operation, std::span<const LinkInput> in
   return {static_cast<const char*>(cubin), size};
 }
 
-std::optional<std::vector<std::size_t>> find_parameter_sizes(Handle function) {
-  const ModuleApi& api = module_api();
-  if (api.get_parameter == nullptr) return std::nullopt;
-  // The driver has no count to give, but refuses the index after the last.
-  for (std::vector<std::size_t> sizes;;) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    const Status status = api.get_parameter(function, sizes.size(), &offset, &size);
-    if (status != 0) return status == constants::invalid_value ? std::optional(sizes) : std::nullopt;
-    sizes.push_back(size);
-  }
-}
-
 std::shared_ptr<Module> load_program(Context& context, const UserSource& source, const UserProgram& program,
                                      std::span<const LinkInput> others) {
   UserBuild build = program.build();
@@ -134,8 +121,23 @@ ModuleFunction::ModuleFunction(Context& context, Handle handle)
     : handle_(handle),
       max_threads_(attribute(context, constants::function_max_threads)),
       static_shared_bytes_(attribute(context, constants::function_static_shared_bytes)),
-      dynamic_shared_bytes_(attribute(context, constants::function_dynamic_shared_bytes)) {
-  context.call_library([&] { parameter_sizes_ = find_parameter_sizes(handle); });
+      dynamic_shared_bytes_(attribute(context, constants::function_dynamic_shared_bytes)) {}
+
+std::optional<std::vector<std::size_t>> ModuleFunction::parameter_sizes(Context& context,
+                                                                        std::optional<std::size_t> known_count) {
+  const auto get_parameter = module_api().get_parameter;
+  if (get_parameter == nullptr) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  while (!has_all_sizes_ && sizes_.size() != known_count) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    Status status = 0;
+    context.call_library([&] { status = get_parameter(handle_, sizes_.size(), &offset, &size); });
+    has_all_sizes_ = status == constants::invalid_value;
+    if (status == 0) sizes_.push_back(size);
+    if (status != 0 && !has_all_sizes_) return std::nullopt;
+  }
+  return sizes_;
 }
 
 int ModuleFunction::attribute(Context& context, int which) const {
@@ -154,7 +156,8 @@ void ModuleFunction::set_attribute(Context& context, int which, int value) {
 
 void ModuleFunction::launch(Context& context, std::string_view operation, const RawLaunch& launch,
                             std::vector<void*> arguments) {
-  if (!parameter_sizes_) {
+  const std::scoped_lock lock(mutex_);
+  if (!has_all_sizes_) {
     // The driver reads an address for each parameter, however few the caller gave.
     static std::array<std::byte, 32768> zeros{};
     arguments.resize(arguments.size() + 1024, zeros.data());
@@ -166,7 +169,6 @@ void ModuleFunction::launch(Context& context, std::string_view operation, const 
                             .stream = context.stream(),
                             .attributes = &cooperative,
                             .attribute_count = launch.cooperative ? 1U : 0U};
-  const std::scoped_lock lock(mutex_);
   if (launch.shared_bytes > dynamic_shared_bytes_) {
     set_attribute(context, constants::function_dynamic_shared_bytes, launch.shared_bytes);
   }

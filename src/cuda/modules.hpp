@@ -35,8 +35,9 @@ class ModuleFunction {
   Function function() const { return {handle_}; }
   int max_threads() const { return max_threads_; }
   int static_shared_bytes() const { return static_shared_bytes_; }
-  /// The size of each parameter, if the driver can tell.
-  const std::optional<std::vector<std::size_t>>& parameter_sizes() const { return parameter_sizes_; }
+  /// The size of each parameter, if the driver can tell. It has no count to give, and a call that finds the end counts
+  /// as an error to compute-sanitizer, so the search stops at `known_count`.
+  std::optional<std::vector<std::size_t>> parameter_sizes(Context& context, std::optional<std::size_t> known_count);
 
   /// `which` is a `CUfunction_attribute`.
   int attribute(Context& context, int which) const;
@@ -48,9 +49,10 @@ class ModuleFunction {
   Handle handle_;
   int max_threads_;
   int static_shared_bytes_;
-  std::optional<std::vector<std::size_t>> parameter_sizes_;
-  /// Held from raising the limit on shared memory to the launch that needs it.
+  /// Guards the rest, and is held from raising the limit on shared memory to the launch that needs it.
   std::recursive_mutex mutex_;
+  std::vector<std::size_t> sizes_;
+  bool has_all_sizes_ = false;
   int dynamic_shared_bytes_;
 };
 

@@ -73,6 +73,7 @@ Declaration declaration_of(const Tokens& tokens, const Tokens& macros) {
 
 /// The list that starts at `at`, after its opening parenthesis.
 std::optional<std::vector<Tokens>> parameter_list(const Tokens& tokens, std::size_t at) {
+  if (at < tokens.size() && tokens[at] == ")") return std::vector<Tokens>();
   std::vector<Tokens> parameters(1);
   for (int depth = 0; at < tokens.size() && tokens[at] != ")"; ++at) {
     if (tokens[at] == "(" || tokens[at] == "#" || tokens[at] == "." || tokens[at] == "=") return std::nullopt;

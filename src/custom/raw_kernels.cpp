@@ -226,7 +226,10 @@ void RawKernel::operator()(const Dims& grid, const Dims& block, const std::vecto
                      kernel.function.max_threads());
   }
   launch.shared_bytes = checked_shared_bytes(name(), kernel.gpu, kernel.function, options.shared_mem);
-  custom::RawArguments given(name(), arguments.size(), kernel.function.parameter_sizes(), state_->declared);
+  const bool count_is_declared = state_->declared && state_->declared->size() == arguments.size();
+  const auto sizes = kernel.function.parameter_sizes(
+      context(kernel.gpu), count_is_declared ? std::optional(arguments.size()) : std::nullopt);
+  custom::RawArguments given(name(), arguments.size(), sizes, state_->declared);
   for (const KernelArgument& argument : arguments) {
     if (argument.array_) {
       given.add(*argument.array_);

@@ -117,6 +117,7 @@ std::string summary(const std::string& source, const char* name = "f", const std
 }
 
 TEST(Declarations, PlainSpellingsAreRead) {
+  EXPECT_EQ(summary("__global__ void f() {}"), "");
   EXPECT_EQ(summary("void f(int); extern \"C\" __global__ void __launch_bounds__(64) f(const float* __restrict__ x, "
                     "double const*y, // int z,\n int* const z, /* ) */ const unsigned long long n, unsigned char) {}"),
             "const float32*;const float64*;int32*;uint64;uint8;");
