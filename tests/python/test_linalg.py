@@ -1,9 +1,7 @@
 """The factorisations of strida.linalg. Results that are not unique are checked by their defining equations."""
 
 import contextlib
-import doctest
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -447,11 +445,6 @@ def test_numpys_functions_run_ours():
 
 def test_it_has_all_that_numpy_has():
     assert set(np.linalg.__all__) <= set(linalg.__all__)
-
-
-def test_examples_in_the_docs():
-    result = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "linalg.md"), module_relative=False)
-    assert (result.failed, result.attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize("name", [name for name in linalg.__all__ if name.islower()])

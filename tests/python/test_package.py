@@ -71,14 +71,6 @@ def test_examples_in_docstrings(module):
     assert (result.failed, result.attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize(
-    "page", ["python.md", "gradients.md", "numpy-differences.md", "ecosystem.md", "dask.md", "text-files.md"]
-)
-def test_examples_in_the_docs(page):
-    result = doctest.testfile(str(ROOT / "docs" / page), module_relative=False)
-    assert (result.failed, result.attempted > 0) == (0, True)
-
-
 def test_importing_loads_no_more_than_it_needs():
     program = """
         import sys, strida

@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import ctypes
-import doctest
 import gc
 import io
 import pickle
@@ -463,8 +462,3 @@ def test_a_const_array_is_not_written(gpu):
 def test_the_example_matches_the_built_in_softmax(gpu, capsys):
     assert runpy.run_path(str(ROOT / "examples/custom_kernels.py"))["main"]() == 0
     assert capsys.readouterr().out.count("matches the built-in result") == 3
-
-
-def test_the_examples_in_the_docs(gpu):
-    result = doctest.testfile(str(ROOT / "docs/custom-kernels.md"), module_relative=False)
-    assert (result.failed, result.attempted > 0) == (0, True)

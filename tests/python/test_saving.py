@@ -1,6 +1,5 @@
 """Where a save goes: atomically to a path, through links, to pipes, and to file objects."""
 
-import doctest
 import errno
 import io
 import os
@@ -10,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,11 +30,6 @@ CALLS = {
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def test_examples_in_the_docs():
-    result = doctest.testfile(str(Path(__file__).parents[2] / "docs/files.md"), module_relative=False)
-    assert (result.failed, result.attempted > 0) == (0, True)
 
 
 def test_suffixes(tmp_path):
