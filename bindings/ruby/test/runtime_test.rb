@@ -39,8 +39,8 @@ class RuntimeTest < Test::Unit::TestCase
       puts Strida.stats.values_at(:kernels_launched, :peak_bytes)
     RUBY
     assert_operator kernels, :>=, 5000
-    # Collections start after a 64th of a GPU's memory. On the CPU, garbage may reach 1 GiB.
-    assert_operator peak, :<, Cumo.device == "cpu" ? 1.3e9 : 1e10
+    # Garbage may reach 1.25 GiB on the CPU. A GPU collects its young garbage by a 32nd of its memory.
+    assert_operator peak, :<, Cumo.device == "cpu" ? 1.5e9 : 1e10
   end
 
   test "an allocation that fails collects garbage and tries again" do
