@@ -51,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", nargs="?", default="cpu")
     parser.add_argument("--size", type=int, help="the side of each matrix (default: 4096 on the CPU, 8192 on a GPU)")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     n = options.size or (4096 if options.device == "cpu" else 8192)
 

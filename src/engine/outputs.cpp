@@ -70,11 +70,13 @@ Need need_to_store(const Plan& plan, Storage& storage, bool used_outside, bool t
   const Node& node = *storage.node;
   if (notes.wanted) return Need::Firm;
   if (node.is_generator() || is_free_copy(node)) return Need::None;
-  // A reduction may round differently in another kernel, so no later one may compute it again.
-  if (is_row_result(plan, storage)) return Need::Firm;
+  const bool is_only_a_step = !trust_handles && !has_other_uses(storage);
+  // A reduction may round differently in another kernel, so no later one may compute it again. A mere step after one
+  // stays pending, which has the reduction itself stored.
+  if (is_row_result(plan, storage)) return is_only_a_step && node.kind != NodeKind::Reduce ? Need::None : Need::Firm;
   if (!used_outside) return Need::None;
   const bool frees_an_input = notes.orphan_bytes >= storage.bytes / 2 + 1 && node.size <= node.largest_input;
-  if (!trust_handles && !has_other_uses(storage)) return frees_an_input ? Need::Cheap : Need::None;
+  if (is_only_a_step) return frees_an_input ? Need::Cheap : Need::None;
   const bool is_long = node.weight >= long_expression;
   if (node.size > node.largest_input) {
     const bool keeps_being_read = storage.handles > 0 && node.times_computed >= enlarged_uses &&

@@ -146,3 +146,15 @@ def test_where_every_step_is_held_only_what_is_read_again_is_stored():
     assert [kernel.outputs for kernel in strida.explain(second)] == [2]
     assert_equal(second, (values + 780) * 3)
     assert strida.explain(steps[-1]) == []
+
+
+def test_held_steps_after_a_reduction_are_later_computed_from_its_stored_result():
+    values = sample((40, 500), "int64") % 100
+    total = stored(values).sum(axis=1, keepdims=True)
+    doubled = total * 2
+    shifted = doubled + 1
+    result = shifted * 3
+    assert [kernel.outputs for kernel in strida.explain(result)] == [2]
+    strida.eval(result)
+    assert [kernel.kind for kernel in strida.explain(shifted)] == ["map"]
+    assert_equal(shifted, values.sum(axis=1, keepdims=True) * 2 + 1)
