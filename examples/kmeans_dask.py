@@ -113,7 +113,7 @@ def make_files(folder: Path, count: int) -> None:
     for index in range(count):
         points = rng.normal(centres, 1, (50_000, 10, 16), dtype="float32", device="cpu").reshape(-1, 16)
         with open(folder / f"points{index:04}.npy", "xb") as file:
-            numpy.save(file, numpy.asarray(points))
+            strida.save(file, points)
 
 
 def parse_options() -> argparse.Namespace:

@@ -5,13 +5,17 @@ STRIDA_TEST_PRECOMPILE=0 turns that compiling off, for a quick run.
 
 import functools
 import os
+import sys
+import warnings
 
+import numpy as np
 import pytest
 from support import no_precompiling, setting
 
 import strida
 
 ARCHITECTURE = "sm_90"
+TESTS = os.path.dirname(__file__)
 
 
 @functools.cache
@@ -84,4 +88,30 @@ def sizes(device):
 
 @pytest.fixture
 def numpy_dispatch():
-    """For tests of what NumPy's functions do with Strida arrays."""
+    """For tests of what NumPy's functions do with Strida arrays. It lifts `_numpy_is_the_reference`."""
+
+
+@pytest.fixture(autouse=True)
+def _numpy_is_the_reference(request, monkeypatch):
+    """Reports a test that calls a NumPy function on a Strida array, which would compare Strida with itself."""
+    called = set()
+
+    def guarded(protocol, is_named_call):
+        def call(*arguments, **keywords):
+            caller = sys._getframe(1).f_code.co_filename
+            if (caller == "<string>" or caller.startswith(TESTS)) and is_named_call(arguments):
+                called.add(str(arguments[1]))
+            return protocol(*arguments, **keywords)
+
+        return call
+
+    def is_no_operator(arguments):
+        return not any(isinstance(argument, np.ndarray | np.generic) for argument in arguments)
+
+    if "numpy_dispatch" not in request.fixturenames:
+        array = strida.Array
+        monkeypatch.setattr(array, "__array_function__", guarded(array.__array_function__, lambda arguments: True))
+        monkeypatch.setattr(array, "__array_ufunc__", guarded(array.__array_ufunc__, is_no_operator))
+    yield
+    if called:
+        warnings.warn(f"Strida did the work of {sorted(called)}: pass host(x), or use numpy_dispatch", stacklevel=1)

@@ -85,6 +85,7 @@ def test_functions(name):
 
 
 @pytest.mark.parametrize("name", METHODS)
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_methods(name):
     method, selves = getattr(strida.Array, name), [*arrays(), 5, np.ones(3)]
     call_at_random(name, lambda generator, values: method(generator.choice(selves), *values))

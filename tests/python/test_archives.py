@@ -16,7 +16,7 @@ import pytest
 import safetensors
 import safetensors.numpy
 from file_support import BLOCK_BYTES, Trickle, npy_bytes, refused, written
-from support import BFLOAT16, DTYPES, LAYOUTS, assert_equal, noise, sample
+from support import BFLOAT16, DTYPES, LAYOUTS, assert_equal, noise, host, sample
 
 import strida
 
@@ -127,7 +127,7 @@ def test_layouts_and_sources(path, save, device):
 def test_an_array_of_several_blocks(path, save, device):
     x = np.repeat(np.arange(1025.0), BLOCK_BYTES // 8 // 1024)
     save(path, {"x": strida.asarray(x)[::-1]})
-    assert np.array_equal(strida.load(path)["x"].to_device("cpu"), x[::-1])
+    assert np.array_equal(host(strida.load(path)["x"]), x[::-1])
 
 
 @each_format

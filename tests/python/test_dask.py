@@ -49,6 +49,7 @@ def evaluate(source, convert):
 
 
 @pytest.mark.parametrize("source", EXPRESSIONS)
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_results_are_those_of_numpy_chunks(source, place):
     actual = evaluate(source, lambda x: strida.asarray(x, device=place))
     assert all(isinstance(x, strida.Array) for x in actual), [type(x) for x in actual]

@@ -12,7 +12,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, wait
-from support import assert_equal, assert_matches, noise
+from support import assert_equal, assert_matches, host, noise
 
 import strida
 
@@ -73,6 +73,10 @@ def check_arrays_travel_and_spill(client, place):
     actual = dask.compute(*results)
     assert all(isinstance(result, strida.Array) for result in actual)
     assert_matches(actual, expected, place)
+
+    # These have no buffer on either device, and are large enough to be sent one by one.
+    halves = da.from_array(strida.asarray(values, "bfloat16", device=place), chunks=(400, 400))
+    assert_equal(halves.rechunk((800, 200), method="p2p").compute(), host(strida.asarray(values, "bfloat16")))
 
     first, second = client.nthreads()
     sent = client.scatter(strida.arange(5000, device=place)[::-2], workers=first)

@@ -426,6 +426,7 @@ def test_errors(source):
     assert isinstance(ours.value, strida.Error)
 
 
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_numpys_functions_run_ours():
     values = well_conditioned((3, 3))
     a = strida.asarray(values)

@@ -9,7 +9,7 @@ import pickle
 import numpy as np
 import pytest
 from file_support import BLOCK_BYTES, Trickle, npy_bytes, refused, written
-from support import BFLOAT16, DTYPES, LAYOUTS, Meter, assert_equal, sample, stored
+from support import BFLOAT16, DTYPES, LAYOUTS, Meter, assert_equal, host, sample, stored
 
 import strida
 
@@ -153,7 +153,7 @@ def test_a_large_pending_array_is_stored_only_if_the_planner_would(path):
     meter = Meter()
     strida.save(path, centred)
     assert meter.peak_extra_bytes < centred.nbytes + 1.1 * BLOCK_BYTES
-    assert np.array_equal(np.load(path), centred.to_device("cpu"))
+    assert np.array_equal(np.load(path), host(centred))
 
 
 @pytest.mark.parametrize("descr", ["<f8", ">c8"])
@@ -164,7 +164,7 @@ def test_a_large_array_is_loaded_in_place(path, descr, source):
     meter = Meter()
     loaded = strida.load(path if source == "path" else Trickle(path.read_bytes(), 999_999))
     assert x.nbytes <= meter.peak_extra_bytes < x.nbytes + 4096
-    assert np.array_equal(loaded.to_device("cpu"), x)
+    assert np.array_equal(host(loaded), x)
 
 
 def test_the_device_can_be_chosen(path, device):

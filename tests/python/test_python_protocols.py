@@ -84,6 +84,7 @@ def test_an_unknown_operand_gets_its_turn():
         pow(x, 2, 3)
 
 
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_numpy_on_the_left_gives_a_strida_array(device):
     x, values = strida.ones(3, "float32"), np.arange(3, dtype="int8")
     for result in (values + x, values < x, np.float64(2) * x, np.float32(2) > x, np.exp(x), np.sum(x), np.mean(x)):
@@ -94,6 +95,7 @@ def test_numpy_on_the_left_gives_a_strida_array(device):
     assert x.tolist() == [1, 2, 3]
 
 
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_numpy_does_what_strida_cannot_on_the_cpu():
     x = strida.asarray([1.0, 2.0], device="cpu")
     values = alias = np.ones(2)

@@ -236,5 +236,6 @@ def test_attributes_are_numpys():
         "np.add.at(v, [0, 0], np.ones(2, 'float32')) or v",
     ],
 )
+@pytest.mark.usefixtures("numpy_dispatch")
 def test_numpys_own_functions_stay_on_the_device(source, device):
     check(source, inputs(large=False))

@@ -11,6 +11,7 @@ from strida import _core
 from strida._core import Array
 from strida._functional import to_host
 from strida._import_hooks import after_import
+from strida._numpy_fallback import replace_arrays
 
 
 def _is_in_limited_worker() -> bool:
@@ -91,7 +92,25 @@ def _register_chunks() -> None:
     dispatch.percentile_lookup.register(Array, dispatch.percentile_lookup.dispatch(numpy.ndarray))
 
 
+def _let_shards_be_measured() -> None:
+    """Dask's peer-to-peer rechunking, which it picks by itself for large jobs, learns the size of a shard from the
+    buffer protocol, and has no hook for that. GPU arrays and bfloat16 have no buffer."""
+    shuffle: Any = sys.modules["distributed.shuffle._core"]
+    measure = getattr(shuffle, "_mean_shard_size", None)
+    if measure is None:
+        return
+
+    def measure_any(shards: Any) -> Any:
+        try:
+            return measure(shards)
+        except BufferError:
+            return measure(replace_arrays(shards, lambda x: numpy.broadcast_to(numpy.uint8(0), x.nbytes)))
+
+    shuffle._mean_shard_size = measure_any
+
+
 def install() -> None:
     setattr(Array, "__dask_tokenize__", _token)  # noqa: B010 (the stub does not let a method be assigned)
     after_import("dask.sizeof", _register_size)
     after_import("dask.array", _register_chunks)
+    after_import("distributed.shuffle._core", _let_shards_be_measured)
