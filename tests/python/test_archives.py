@@ -16,7 +16,7 @@ import pytest
 import safetensors
 import safetensors.numpy
 from file_support import BLOCK_BYTES, Trickle, npy_bytes, refused, written
-from support import BFLOAT16, DTYPES, LAYOUTS, assert_equal, noise, host, sample
+from support import BFLOAT16, DTYPES, LAYOUTS, assert_equal, host, noise, sample
 
 import strida
 
