@@ -37,6 +37,9 @@ Blocks& blocks() {
   return *instance;
 }
 
+// The first use might otherwise be `unlock_all`. Before glibc 2.36, adding a fork handler from within one deadlocks.
+[[maybe_unused]] const Blocks& made_at_load = blocks();
+
 std::size_t most_locked_bytes() {
   static const auto memory = static_cast<std::size_t>(std::max(sysconf(_SC_PHYS_PAGES), 0L) * sysconf(_SC_PAGESIZE));
   return memory / 4;

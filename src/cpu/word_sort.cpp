@@ -9,6 +9,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/per_thread.hpp"
 #include "cpu/kernels/word_loops.hpp"
 #include "cpu/thread_pool.hpp"
 
@@ -25,7 +26,7 @@ template <class Word>
 void sort_all(std::span<Word> words) {
   // A call of vqsort costs up to a microsecond, since version 1.0 asks the system for a random seed.
   if (words.size() <= few_words) return word_loops<Word>().sort_few(words.data(), words.size());
-  thread_local const hwy::Sorter sorter;
+  const auto& sorter = per_thread<hwy::Sorter>();
   // What is not sorted nearly always shows it within a few words.
   if (!std::ranges::is_sorted(words)) sorter(words.data(), words.size(), hwy::SortAscending());
 }

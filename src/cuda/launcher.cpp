@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/fail.hpp"
+#include "core/per_thread.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/parameters.hpp"
@@ -28,8 +29,7 @@ struct Workspace {
   std::vector<std::int64_t> parameters;
 
   static Workspace& prepare(const Program& program, int multiprocessors) {
-    thread_local Workspace instance;
-    Workspace& workspace = instance;
+    auto& workspace = per_thread<Workspace>();
     choose_schedule(program, multiprocessors, workspace.schedule);
     workspace.key.clear();
     workspace.append(&workspace.schedule.shape, 1);

@@ -3,6 +3,7 @@
 // The graph changes only after the kernel has run or been queued, so a failure leaves every array as it was.
 #include <algorithm>
 
+#include "core/per_thread.hpp"
 #include "core/precompile.hpp"
 #include "core/profiler.hpp"
 #include "cuda/backend.hpp"
@@ -66,7 +67,8 @@ void mark_in_flight(Plan& plan, Storage* written, bool in_flight) {
 // Donors are among the written, since the kernel overwrites what other streams may still be reading.
 void for_streams(Plan& plan, Device device, Storage* written, void (Work::*step)() const) {
   if (!needs_ordering(device)) return;
-  thread_local std::vector<Storage*> stored;
+  struct Stored : std::vector<Storage*> {};
+  auto& stored = per_thread<Stored>();
   stored.clear();
   if (written != nullptr) stored.push_back(written);
   for (const Result& result : plan.results) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/per_thread.hpp"
 #include "core/profiler.hpp"
 #include "engine/bounds.hpp"
 #include "engine/describe.hpp"
@@ -48,8 +49,11 @@ void run_untraced(std::string_view name, std::span<const Array> inputs, std::spa
   const std::vector<Storage*> written = storages_of(targets);
   const Work work{.backend = backend_for(device), .device = device, .read = read, .written = written};
   const auto run = [&] {
-    thread_local std::vector<const void*> sources;
-    thread_local std::vector<void*> destinations;
+    struct Addresses {
+      std::vector<const void*> sources;
+      std::vector<void*> destinations;
+    };
+    auto& [sources, destinations] = per_thread<Addresses>();
     sources.clear();
     destinations.clear();
     for (const Array& input : inputs) sources.push_back(view_of(input).data());

@@ -1,6 +1,7 @@
 // Work on whole buffers that is not a Program: copies to and from the host, and library kernels.
 #include <algorithm>
 
+#include "core/per_thread.hpp"
 #include "core/profiler.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
@@ -35,6 +36,15 @@ struct Call {
   bool quick = false;
 };
 
+// Reused from call to call. A body that calls the engine in turn, as only one on the CPU does, first copies what it
+// needs.
+struct CallLists {
+  std::vector<Storage*> holders;
+  std::vector<Storage*> written;
+  std::vector<const void*> sources;
+  std::vector<void*> destinations;
+};
+
 void bring_into_memory(Lock& lock, std::span<const Array> inputs, std::vector<Storage*>& holders) {
   for (;;) {
     holders.clear();
@@ -56,10 +66,11 @@ void bring_into_memory(Lock& lock, std::span<const Array> inputs, std::vector<St
 // Runs `body` while the inputs are in memory and nothing writes or moves them.
 void run(const Call& call, KernelBodyOfSeveral body) {
   Backend& backend = backend_for(call.device);
-  thread_local std::vector<Storage*> holders;
-  thread_local std::vector<Storage*> written;
-  thread_local std::vector<const void*> sources;
-  thread_local std::vector<void*> destinations;
+  auto& lists = per_thread<CallLists>();
+  auto& holders = lists.holders;
+  auto& written = lists.written;
+  auto& sources = lists.sources;
+  auto& destinations = lists.destinations;
   warning_of_waits(call.name, [&] {
     Lock lock;
     bring_into_memory(lock, call.inputs, holders);

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "core/per_thread.hpp"
+
 namespace strida::engine {
 
 Plan& Plan::begin(Backend& backend, const Shape& loops, PlanMode mode, std::uint64_t evaluation) {
-  thread_local Plan instance;
-  Plan& plan = instance;
+  Plan& plan = per_thread<Plan>();
   begin_traversal();
   plan.backend = &backend;
   plan.mode = mode;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/per_thread.hpp"
 #include "program/program.hpp"
 
 namespace strida {
@@ -22,7 +23,8 @@ bool finds_positions(const Program& program) {
 // The kept axes and then the reduced ones, each from slowest to fastest, without those of length one.
 Dims loop_order(Program& program, AxisMask reduced) {
   // A map follows its outputs. A reduction follows whatever runs along its rows, where the bytes are.
-  thread_local std::vector<const Strides*> voters;
+  struct Voters : std::vector<const Strides*> {};
+  auto& voters = per_thread<Voters>();
   voters.clear();
   for (const bool along_rows : {true, false}) {
     for_each_stream(program, [&](const Stream& stream) {
