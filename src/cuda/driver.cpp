@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include <array>
+
 #include "core/fail.hpp"
 #include "cuda/library.hpp"
 
@@ -41,6 +43,17 @@ const DriverApi& driver() {
   refuse_forked_child();
   static const DriverApi api = start_driver();
   return api;
+}
+
+// The call for one attribute fails on ordinary memory, which compute-sanitizer would report as the program's error.
+Whereabouts locate(const DriverApi& api, const void* address) {
+  unsigned type = 0;
+  int gpu = -1;
+  std::array attributes = {constants::pointer_memory_type, constants::pointer_device};
+  std::array<void*, attributes.size()> values = {&type, &gpu};
+  if (api.pointer_attributes(attributes.size(), attributes.data(), values.data(), address) != 0 || type == 0) return {};
+  if (type == constants::memory_on_host) return {.is_page_locked = true, .gpu = std::nullopt};
+  return {.gpu = gpu >= 0 ? std::optional(gpu) : std::nullopt};
 }
 
 void fail_after_fork() {

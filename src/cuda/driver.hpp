@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "cuda/entry_points.hpp"
 
@@ -31,6 +32,14 @@ inline bool is_ready(const DriverApi& api, Status status) {
   if (status != constants::not_ready) check(api, status, "finish the GPU's work");
   return status == 0;
 }
+
+/// What the driver knows of an address. For ordinary host memory that is nothing.
+struct Whereabouts {
+  bool is_page_locked = false;
+  std::optional<int> gpu;
+};
+
+Whereabouts locate(const DriverApi& api, const void* address);
 
 /// One GPU's primary context, which every CUDA library in the process shares.
 struct PrimaryContext {

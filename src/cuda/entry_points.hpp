@@ -112,7 +112,7 @@ struct LaunchConfig {
   ENTRY(copy_to_host, cuMemcpyDtoHAsync_v2, Status(void*, const void*, std::size_t, Handle))                          \
   ENTRY(copy_on_device, cuMemcpyDtoDAsync_v2, Status(void*, const void*, std::size_t, Handle))                        \
   ENTRY(copy_between_devices, cuMemcpyPeerAsync, Status(void*, Handle, const void*, Handle, std::size_t, Handle))     \
-  ENTRY(pointer_attribute, cuPointerGetAttribute, Status(void*, int, const void*))                                    \
+  ENTRY(pointer_attributes, cuPointerGetAttributes, Status(unsigned, int*, void**, const void*))                      \
   ENTRY(memory_info, cuMemGetInfo_v2, Status(std::size_t*, std::size_t*))                                             \
   ENTRY(load_module, cuModuleLoadData, Status(Handle*, const void*))                                                  \
   ENTRY(get_function, cuModuleGetFunction, Status(Handle*, Handle, const char*))                                      \

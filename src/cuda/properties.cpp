@@ -132,14 +132,9 @@ std::uintptr_t context_handle(std::optional<Device> device) {
 }
 
 Device device_of(const void* pointer) {
-  const DriverApi& api = driver();
-  int index = -1;
-  unsigned type = constants::memory_on_host;
-  if (api.pointer_attribute(&type, constants::pointer_memory_type, pointer) != 0 || type == constants::memory_on_host ||
-      api.pointer_attribute(&index, constants::pointer_device, pointer) != 0 || index < 0) {
-    fail<ValueError>("device_of: address {} is not in a GPU's memory", pointer);
-  }
-  return Device::cuda(index);
+  const std::optional<int> gpu = locate(driver(), pointer).gpu;
+  if (!gpu) fail<ValueError>("device_of: address {} is not in a GPU's memory", pointer);
+  return Device::cuda(*gpu);
 }
 
 Version driver_version() {

@@ -1,5 +1,4 @@
 // The back end that runs on one stream. It has its own library handles and scratch state, so streams never share them.
-#include "core/counters.hpp"
 #include "core/fail.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/blas.hpp"
@@ -153,7 +152,6 @@ class StreamBackend final : public Queue, public Context {
   }
 
   void download(void* host, const void* source, std::size_t bytes) override {
-    ++counters::waits_for_gpu;
     transfers_.download(stream(), host, source, bytes);
   }
 

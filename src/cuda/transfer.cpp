@@ -6,6 +6,7 @@
 #include <cstring>
 #include <future>
 
+#include "core/counters.hpp"
 #include "core/mapped_blocks.hpp"
 #include "strida/error.hpp"
 #include "strida/settings.hpp"
@@ -109,6 +110,7 @@ Transfers::Transfers(const PrimaryContext& context) : context_(context) {}
 Transfers::~Transfers() = default;
 
 void Transfers::upload(Handle stream, void* destination, const void* host, std::size_t bytes) {
+  if (bytes >= least_direct_bytes) ++counters::waits_for_gpu;
   const auto start = [&] { return context_.api.copy_to_device(destination, host, bytes, stream); };
   if (copy_directly(stream, host, bytes, start)) return;
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
@@ -117,6 +119,7 @@ void Transfers::upload(Handle stream, void* destination, const void* host, std::
 }
 
 void Transfers::download(Handle stream, void* host, const void* source, std::size_t bytes) {
+  ++counters::waits_for_gpu;
   const auto start = [&] { return context_.api.copy_to_host(host, source, bytes, stream); };
   if (copy_directly(stream, host, bytes, start)) return;
   copy_in_parts(bytes, [&](Lane& lane, std::size_t offset, std::size_t size) {
@@ -130,10 +133,7 @@ bool Transfers::copy_directly(Handle stream, const void* host, std::size_t bytes
   const DriverApi& api = context_.api;
   mapped_blocks::note_copy(host, bytes, [&](void* data, std::size_t size) { return lock_pages(context_, data, size); });
   // Another library may have locked it too. The driver refuses a copy of which only a part is locked.
-  unsigned type = 0;
-  if (api.pointer_attribute(&type, constants::pointer_memory_type, host) != 0 || type != constants::memory_on_host)
-    return false;
-  if (start() != 0) return false;
+  if (!locate(api, host).is_page_locked || start() != 0) return false;
   check(api, api.wait_for_stream(stream), "finish the GPU's work");
   return true;
 }

@@ -97,7 +97,7 @@ DriverApi fake_driver() {
     const std::scoped_lock lock(gpu->mutex);
     return gpu->run_until(SIZE_MAX);
   };
-  api.pointer_attribute = [](void*, int, const void*) { return constants::invalid_value; };
+  api.pointer_attributes = [](unsigned, int*, void**, const void*) { return 0; };
   api.wait_for_context = [] { return 0; };
   return api;
 }
@@ -212,6 +212,21 @@ TEST_F(GpuMemory, CopiesOfEverySizeArriveThoughTheHostReusesItsMemory) {
     transfers.download(nullptr, host.data(), device.data(), bytes);
     EXPECT_EQ(std::memcmp(host.data(), original.data(), bytes), 0) << bytes;
   }
+}
+
+TEST_F(GpuMemory, PageLockedMemoryIsNotStagedAndIsFreeAgainOnReturn) {
+  api.pointer_attributes = [](unsigned, int*, void** values, const void*) {
+    return *static_cast<unsigned*>(values[0]) = constants::memory_on_host, 0;
+  };
+  Transfers transfers(context);
+  constexpr std::size_t bytes = 5 * megabyte;
+  auto host = counting(bytes, 1);
+  std::vector<char> device(bytes);
+  transfers.upload(nullptr, device.data(), host.data(), bytes);
+  std::ranges::fill(host, 0);
+  transfers.download(nullptr, host.data(), device.data(), bytes);
+  EXPECT_TRUE(host == counting(bytes, 1));
+  EXPECT_TRUE(fake.pinned.empty());
 }
 
 TEST_F(GpuMemory, ManyUploadsInFlightDoNotOverwriteEachOther) {
