@@ -86,7 +86,7 @@ class ScopedAccess {
   const Strides& strides() const noexcept { return export_.array().strides(); }
 
  private:
-  static const Array& checked(const Array& array) {
+  static Array checked(Array array) {
     constexpr DType wanted = dtype_of<std::remove_const_t<T>>;
     if (array.dtype() == wanted) return array;
     throw TypeError(std::string("access: the array holds ")

@@ -36,8 +36,8 @@ class STRIDA_API Stream {
   /// Starts the stream's pending arrays, and waits for all its work.
   void synchronize() const;
   /// Starts the stream's pending arrays, and tells whether all its work has ended.
-  bool done() const;
-  /// Records a new event here, without timing.
+  bool query() const;
+  /// Records a new event here.
   Event record() const;
 
   /// Makes later work on this stream wait for the event. The host does not wait.
@@ -93,7 +93,8 @@ class STRIDA_API Event {
   void record(const std::optional<Stream>& stream = std::nullopt) const;
   /// Waits until the GPU has reached that point.
   void synchronize() const;
-  bool done() const;
+  /// Whether the GPU has reached that point.
+  bool query() const;
   /// The `cudaEvent_t`, or 0 before the first `record`.
   std::uintptr_t handle() const;
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/function_ref.hpp"
 #include "cuda/queue.hpp"
 #include "program/backend.hpp"
 
@@ -28,8 +29,9 @@ Context& context_of(Backend& backend);
 Queue& default_queue(int index);
 /// Runs no kernels. It waits for all the streams that used a block before it frees it, so none of them has to.
 Queue& cleanup_queue(int index);
-/// A queue on a stream of its own, or on a caller's. These two are called with the graph's lock held.
-Queue& acquire_queue(int index, void* foreign_stream);
+/// A queue on a stream of its own, or on a caller's. These two are called with the graph's lock held. `is_in_use` tells
+/// whether another thread is computing an array that a retired queue still has.
+Queue& acquire_queue(int index, void* foreign_stream, FunctionRef<bool(const Queue&)> is_in_use);
 void retire_queue(Queue& queue);
 
 /// Waits for all the work that has been started on the GPU, on any stream.

@@ -36,7 +36,7 @@ void check_belongs(const Gpu& gpu, Handle stream) {
   }
 }
 
-Queue& take_spare_or_new(Gpu& gpu, Handle foreign_stream) {
+Queue& take_spare_or_new(Gpu& gpu, Handle foreign_stream, FunctionRef<bool(const Queue&)> is_in_use) {
   auto& spares = gpu.spare_queues;
   auto spare = std::ranges::find_if(spares, [&](const Gpu::Spare& candidate) {
     return foreign_stream != nullptr && candidate.last_foreign == foreign_stream;
@@ -46,7 +46,9 @@ Queue& take_spare_or_new(Gpu& gpu, Handle foreign_stream) {
     if ((--idle)->queue->is_idle()) spare = idle;
   }
   if (spare == spares.end() && spares.size() >= most_spare_queues) spare = spares.begin();
-  if (spare == spares.end()) return make_queue(gpu, QueueKind::Own);
+  // A kernel that is being launched would miss the move to the caller's stream.
+  if (spare == spares.end() || (foreign_stream != nullptr && is_in_use(*spare->queue)))
+    return make_queue(gpu, QueueKind::Own);
   Queue& queue = *spare->queue;
   spares.erase(spare);
   return queue;
@@ -94,10 +96,10 @@ Queue& cleanup_queue(int index) {
   return *gpu.cleanup_queue;
 }
 
-Queue& acquire_queue(int index, void* foreign_stream) {
+Queue& acquire_queue(int index, void* foreign_stream, FunctionRef<bool(const Queue&)> is_in_use) {
   Gpu& gpu = gpu_at(index);
   if (foreign_stream != nullptr) check_belongs(gpu, foreign_stream);
-  Queue& queue = take_spare_or_new(gpu, foreign_stream);
+  Queue& queue = take_spare_or_new(gpu, foreign_stream, is_in_use);
   if (foreign_stream != nullptr) queue.redirect(foreign_stream);
   return queue;
 }

@@ -95,7 +95,7 @@ Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
   storage->data = static_cast<std::byte*>(data) + extent.lowest * item_bytes;
   Array array = engine::make_array(*storage, shape, strides, -extent.lowest, dtype, writable);
   storage->release_foreign = std::move(release);
-  engine::note_written(backend, *storage);
+  engine::note_imported(*storage);
   return array;
 }
 
@@ -166,7 +166,9 @@ void Borrow::end() {
   auto& borrowed = engine::graph().borrowed;
   borrowed.erase(std::ranges::find(borrowed, &storage));
   --storage.borrows;
-  if (storage.is_volatile()) engine::settle_readers(lock, storage);
+  if (!storage.is_volatile()) return;
+  engine::settle_readers(lock, storage);
+  engine::order_hand_back(storage);
 }
 
 }  // namespace strida

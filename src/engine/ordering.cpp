@@ -30,6 +30,13 @@ bool follows_all_uses(const Queue& queue, const Storage& storage) {
          std::ranges::all_of(storage.uses.reads, [&](const Stretch& read) { return queue.follows(read); });
 }
 
+// The stream on which other code is taken to work with a shared buffer.
+Queue& owners_queue(const Storage& storage) {
+  Queue& importer = queue_of(*storage.backend);
+  const bool is_owners = importer.is_foreign() && importer.stream() == storage.uses.imported_on;
+  return is_owners ? importer : cuda::default_queue(storage.device.index());
+}
+
 }  // namespace
 
 void Work::order_on_queue() const {
@@ -57,14 +64,31 @@ void Work::note_on_queue() const noexcept {
   }
 }
 
+void note_imported(Storage& storage) noexcept {
+  if (!needs_ordering(storage.device)) return;
+  storage.uses.imported_on = queue_of(*storage.backend).stream();
+  note_written(*storage.backend, storage);
+}
+
+void order_after_uses(const Storage& storage) {
+  if (needs_ordering(storage.device)) wait_for_all_uses(cuda::backend(storage.device.index()), storage);
+}
+
+void order_hand_back(const Storage& storage) {
+  if (!needs_ordering(storage.device)) return;
+  order_after_uses(storage);
+  wait_for_all_uses(owners_queue(storage), storage);
+}
+
 Backend& order_release(Storage& storage) noexcept {
   if (!needs_ordering(storage.device)) return *storage.backend;
   const int gpu = storage.device.index();
   try {
+    // An export that was left open never said when its holder was done, and the holder may use the default stream.
+    if (storage.exports > 0) storage.uses.reads.push_back(cuda::default_queue(gpu).now());
     if (storage.foreign) {
-      Queue& importer = queue_of(*storage.backend);
-      wait_for_all_uses(importer.is_foreign() ? importer : cuda::default_queue(gpu), storage);
-      return importer;
+      wait_for_all_uses(owners_queue(storage), storage);
+      return *storage.backend;
     }
     Queue& writer = *last_write(storage).queue;
     if (follows_all_uses(writer, storage)) return writer;

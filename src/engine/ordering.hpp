@@ -39,6 +39,15 @@ inline void note_written(Backend& backend, Storage& storage) noexcept {
   Work{.backend = backend, .device = storage.device, .read = {}, .written = {&written, 1}}.note();
 }
 
+/// For a foreign buffer that is ready in the order of its storage's own back end.
+void note_imported(Storage& storage) noexcept;
+
+/// Makes the current stream wait for every use of the buffer so far.
+void order_after_uses(const Storage& storage);
+
+/// At the end of a borrow: so do the streams that the buffer's owner is likely to change it on.
+void order_hand_back(const Storage& storage);
+
 /// The back end that may free a dying storage's buffer, since its stream is now behind every use. If the buffer is
 /// foreign, so are the streams that its owner is likely to reuse it on.
 Backend& order_release(Storage& storage) noexcept;

@@ -4,6 +4,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/ordering.hpp"
 #include "engine/plan.hpp"
 
 namespace strida::engine {
@@ -74,6 +75,7 @@ void settle_borrowed_aliases(Lock& lock, const Storage& target) {
     if (alias == graph().borrowed.end()) return;
     const Ref hold(**alias);
     settle_readers(lock, *hold);
+    order_after_uses(*hold);
   }
 }
 

@@ -118,6 +118,8 @@ struct Uses {
   cuda::Stretch write;
   /// The latest on each queue since that write.
   std::vector<cuda::Stretch> reads;
+  /// The `CUstream` on which a foreign buffer was imported. Its queue may have moved to another since.
+  void* imported_on = nullptr;
 };
 
 struct Storage {
@@ -151,11 +153,12 @@ struct Storage {
   /// The memory belongs to other code, which `release_foreign` tells when it is no longer needed.
   bool foreign = false;
   std::unique_ptr<std::function<void()>> release_foreign;
-  int exports = 0;
-  int writable_exports = 0;
   int borrows = 0;
+  /// Wide, since those that are left open only add up.
+  std::int64_t exports = 0;
+  std::int64_t writable_exports = 0;
   /// The writable exports that a borrow's promise covers: those that were there when it began.
-  int borrowed_exports = 0;
+  std::int64_t borrowed_exports = 0;
 
   StorageList* list = nullptr;
   Storage* older = nullptr;

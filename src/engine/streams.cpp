@@ -1,5 +1,7 @@
 // The public streams and events, over the CUDA back end's queues.
 #include "strida/streams.hpp"
+#include "core/per_thread.hpp"
+#include "cuda/entry_points.hpp"
 
 #include <exception>
 #include <map>
@@ -17,11 +19,18 @@ using engine::graph;
 using engine::Lock;
 using engine::Storage;
 
-constexpr std::uintptr_t legacy_handle = 1;
-constexpr std::uintptr_t per_thread_handle = 2;
-
 void* as_pointer(std::uintptr_t handle) {
   return reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr): it is a handle
+}
+
+// The legacy default stream has two numbers, and this gives 0 for both. The driver reads through any number above
+// CUDA's named ones, so those that cannot be addresses, such as a device's index or a stream's id, are refused.
+std::uintptr_t checked_handle(const char* operation, std::uintptr_t handle) {
+  constexpr std::uintptr_t lowest_address = 1U << 16U;
+  if (handle > constants::per_thread_stream && (handle < lowest_address || handle % alignof(void*) != 0)) {
+    fail<ValueError>("{}: {} is not a cudaStream_t", operation, handle);
+  }
+  return handle == constants::legacy_stream ? 0 : handle;
 }
 
 void start_pending(Lock& lock, const Queue& queue) {
@@ -84,8 +93,8 @@ struct StreamInternals {
     if (state == nullptr) {
       const bool is_default = handle == 0;
       graph().has_several_streams |= !is_default;
-      state =
-          std::make_shared<State>(is_default ? first : acquire_queue(gpu, as_pointer(handle.value_or(0))), is_default);
+      Queue& queue = is_default ? first : acquire_queue(gpu, as_pointer(handle.value_or(0)), &is_being_computed_on);
+      state = std::make_shared<State>(queue, is_default);
       known()[{gpu, state->handle}] = state;
     }
     if (state->queue.is_foreign() && state->owner == nullptr) state->owner = std::move(owner);
@@ -135,8 +144,6 @@ struct CurrentStreams {
   std::map<int, Stream> by_gpu;
 };
 
-thread_local CurrentStreams current_streams;
-
 }  // namespace
 
 // The queue goes on as a stream of Strida's own, for the arrays that still belong to it.
@@ -159,12 +166,12 @@ Stream::Stream(std::optional<Device> device)
     : Stream(StreamInternals::open(gpu_index("Stream", device), std::nullopt)) {}
 
 Stream Stream::wrap(std::uintptr_t handle, std::optional<Device> device, std::shared_ptr<void> owner) {
-  if (handle == per_thread_handle) {
+  if (handle == constants::per_thread_stream) {
     fail<ValueError>(
         "Stream.wrap: cudaStreamPerThread names another stream on each thread, and deferred work may start "
         "on any. Make a stream with cudaStreamCreate");
   }
-  return StreamInternals::open(gpu_index("Stream.wrap", device), handle == legacy_handle ? 0 : handle,
+  return StreamInternals::open(gpu_index("Stream.wrap", device), checked_handle("Stream.wrap", handle),
                                std::move(owner));
 }
 
@@ -178,14 +185,14 @@ void Stream::synchronize() const {
   wait_unlocked(lock, [&] { state_->queue.synchronize(); });
 }
 
-bool Stream::done() const {
+bool Stream::query() const {
   Lock lock;
   start_pending(lock, state_->queue);
   return state_->queue.is_idle();
 }
 
 Event Stream::record() const {
-  Event event({.timing = false});
+  Event event;
   event.record(*this);
   return event;
 }
@@ -196,15 +203,18 @@ void Stream::wait(const Event& event) const {
 }
 
 void Stream::wait(const Stream& other) const {
-  if (other != *this) wait(other.record());
+  if (other == *this) return;
+  const Event event({.timing = false});
+  event.record(other);
+  wait(event);
 }
 
 void Stream::order_after(std::uintptr_t handle) const {
-  state_->queue.order(as_pointer(handle == legacy_handle ? 0 : handle), as_pointer(state_->handle));
+  state_->queue.order(as_pointer(checked_handle("Stream.order_after", handle)), as_pointer(state_->handle));
 }
 
 void Stream::order_before(std::uintptr_t handle) const {
-  state_->queue.order(as_pointer(state_->handle), as_pointer(handle == legacy_handle ? 0 : handle));
+  state_->queue.order(as_pointer(state_->handle), as_pointer(checked_handle("Stream.order_before", handle)));
 }
 
 Stream default_stream(std::optional<Device> device) {
@@ -213,15 +223,15 @@ Stream default_stream(std::optional<Device> device) {
 
 Stream current_stream(std::optional<Device> device) {
   const int gpu = gpu_index("current_stream", device);
-  const auto found = current_streams.by_gpu.find(gpu);
-  if (found != current_streams.by_gpu.end()) return found->second;
-  return current_streams.by_gpu.emplace(gpu, default_stream(device)).first->second;
+  auto& streams = per_thread<CurrentStreams>().by_gpu;
+  if (const auto found = streams.find(gpu); found != streams.end()) return found->second;
+  return streams.emplace(gpu, default_stream(device)).first->second;
 }
 
 Stream set_current_stream(const Stream& stream) {
   const Device device = stream.device();
   Stream previous = current_stream(device);
-  current_streams.by_gpu.at(device.index()) = stream;
+  per_thread<CurrentStreams>().by_gpu.at(device.index()) = stream;
   set_current_queue(device.index(), &StreamInternals::queue(stream));
   return previous;
 }
@@ -247,7 +257,7 @@ void Event::synchronize() const {
   wait_unlocked(lock, [&] { marker->wait(); });
 }
 
-bool Event::done() const {
+bool Event::query() const {
   const auto marker = StreamInternals::marker(*this);
   return !marker || marker->is_reached();
 }

@@ -1,6 +1,9 @@
 // The C++ spelling of streams, events, scoped access and memory pools. The Python tests put the ordering under load.
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "support.hpp"
@@ -42,6 +45,22 @@ TEST_P(Resources, AccessEvaluatesAndSettlesReadersBeforeAWrite) {
   EXPECT_EQ(write.strides(), Strides{-1});
   EXPECT_FAILS(TypeError, "holds int64, not float32", ReadAccess<float>(x));
   EXPECT_FAILS(BufferError, "read-only", WriteAccess<std::int64_t>(broadcast_to(x, {2, large})));
+}
+
+TEST_P(Resources, OperationsRunInAThreadsLastDestructor) {
+  const auto compute = [on = device()] {
+    const cuda::DeviceScope on_device(on);
+    std::optional<cuda::StreamScope> on_stream;
+    if (!on.is_cpu()) on_stream.emplace(cuda::Stream());
+    Array x = sort(flip(ramp({large})) + 1);
+    x[arange(2)] = 0;
+    EXPECT_HOLDS(sum(x), (large * (large + 1) / 2) - 3, int64);
+  };
+  std::thread([&] {
+    // It is made before Strida's own objects of this thread, and so destroyed after them.
+    thread_local const std::shared_ptr<void> last(nullptr, [compute](void*) { compute(); });
+    compute();
+  }).join();
 }
 
 TEST(Access, WritingAllOfAPendingArraySkipsItsExpression) {
@@ -89,7 +108,8 @@ TEST_F(Streams, WorkIsHandedOverAndTimed) {
   EXPECT_TRUE(explain(x).empty());
   EXPECT_HOLDS(sum(x), large * (large - 1), int64);
   EXPECT_GT(cuda::elapsed_ms(start, end), 0);
-  EXPECT_TRUE(first.done());
+  EXPECT_TRUE(first.query());
+  EXPECT_GE(cuda::elapsed_ms(end, first.record()), 0);
   EXPECT_EQ(cuda::device_of(ReadAccess<std::int64_t>(x).data()), x.device());
   EXPECT_EQ(cuda::Stream::wrap(first.handle()), first);
 }

@@ -1,8 +1,11 @@
 """Streams and events. Each test of ordering first gives one stream enough work that a missing wait would show."""
 
+import ctypes
+import functools
 import gc
 import threading
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -96,7 +99,7 @@ def test_deferred_work_runs_on_the_stream_of_its_call(spin):
         seen = spin(20_000_000_000, address)
         strida.eval(y)
     stream.synchronize()
-    assert not blocked.done()
+    assert not blocked.query()
     gate[...] = 1
     assert seen.item() == 1
     assert_equal(y, sample(SIZE) * 2)
@@ -115,7 +118,7 @@ def test_recording_an_event_starts_that_streams_pending_arrays_only(gpu):
 
 def test_events_time_the_work_between_them(spin):
     start, middle, end = cuda.Event(), cuda.Event(), cuda.Event()
-    assert start.done()
+    assert start.query()
     assert start.handle == 0
     with cuda.Stream():
         start.record()
@@ -124,7 +127,7 @@ def test_events_time_the_work_between_them(spin):
         spin()
         end.record()
     whole = cuda.elapsed_ms(start, end)
-    assert end.done()
+    assert end.query()
     assert 0 < cuda.elapsed_ms(start, middle) < whole
     assert whole == pytest.approx(cuda.elapsed_ms(start, middle) + cuda.elapsed_ms(middle, end), abs=0.01)
 
@@ -137,7 +140,7 @@ def test_a_stream_waits_when_told_to(spin, through):
     event = first.record()
     second.wait(event if through == "event" else first)
     second.synchronize()
-    assert event.done()
+    assert event.query()
 
 
 READERS = {
@@ -225,6 +228,93 @@ def test_memory_is_not_changed_while_another_stream_reads_it(spin, name):
         assert_equal(y, sample(SIZE) + 1)
 
 
+class Foreign:
+    """An array's memory as another library would offer it. Strida cannot tell whose it is."""
+
+    def __init__(self, array):
+        self.array = array
+        self.__cuda_array_interface__ = array.__cuda_array_interface__
+
+
+@pytest.mark.parametrize("when", ["during", "after"])
+def test_a_write_to_borrowed_memory_waits_for_its_readers(spin, when):
+    reader = cuda.Stream()
+
+    @twice
+    def _():
+        owner = stored(sample(SIZE))
+        with strida.borrow(Foreign(owner)) as x:
+            with reader:
+                spin(400_000_000)
+                y = x + 1
+            if when == "during":
+                overwrite(owner)
+        overwrite(owner)
+        assert_equal(y, sample(SIZE) + 1)
+
+
+def test_the_default_stream_waits_for_an_import_whose_queue_now_wraps_another_stream(gpu):
+    program = f"""
+        import ctypes, numpy as np, strida, types
+        from strida import cuda
+        spin = cuda.RawKernel({SPIN!r}, "spin")
+        reader, driver = cuda.Stream(), ctypes.CDLL("libcuda.so.1")
+        for _ in range(2):
+            owner = strida.ones({SIZE}, "float32")
+            foreign = types.SimpleNamespace(__cuda_array_interface__=owner.__cuda_array_interface__)
+            with cuda.Stream():
+                x = strida.asarray(foreign, copy=False)
+            strida.synchronize()
+            handle = ctypes.c_void_p()
+            assert driver.cuStreamCreate(ctypes.byref(handle), 1) == 0
+            unrelated = cuda.Stream.wrap(handle.value)
+            with reader:
+                spin((1,), (1,), (np.uint64(0), np.int64(400_000_000), strida.empty(1, "int32")))
+                total = x.sum()
+            del x
+            owner[1:] = 0
+            assert total == {SIZE}
+    """
+    run_python(program, {"STRIDA_DEVICE": "cuda"})
+
+
+def test_memory_that_was_shared_for_good_is_not_reused_while_the_default_stream_reads_it(spin):
+    stream = cuda.Stream()
+
+    @twice
+    def _():
+        with stream:
+            flag = stored(np.zeros(1, "int32"))
+            address = flag.__cuda_array_interface__["data"][0]
+        stream.synchronize()
+        seen = spin(400_000_000, address)
+        del flag
+        with stream:
+            sevens = [stored(np.full(1, 7, "int32")) for _ in range(4)]
+        assert [seen.item(), *(seven.item() for seven in sevens)] == [0, 7, 7, 7, 7]
+
+
+def test_an_overlapping_launch_still_waits_for_another_stream(spin):
+    """The reader's launch may begin while the kernel ahead of it runs, but not before the write that it waits for."""
+    writer, reader = cuda.Stream(), cuda.Stream()
+    source = stored(sample(SIZE))
+
+    @twice
+    def _():
+        x = stored(np.zeros(SIZE, "float32"))
+        with writer:
+            spin(400_000_000)
+            x[...] = source
+        with reader:
+            ahead = source
+            for _ in range(20):
+                ahead = strida.roll(ahead, 1)
+                strida.eval(ahead)
+            sums = x + ahead
+            strida.eval(sums)
+        assert_equal(sums, sample(SIZE) + np.roll(sample(SIZE), 20))
+
+
 def test_hand_overs_stay_correct_under_load(spin):
     """Threads pass arrays round several streams, freeing as they go, while each stream is held up at random."""
     streams = [cuda.default_stream(), *(cuda.Stream() for _ in range(3))]
@@ -289,6 +379,23 @@ def test_wrapping_a_stream_twice_gives_the_same_one(gpu):
     assert cuda.Stream.wrap(0) == cuda.Stream.wrap(1) == cuda.default_stream()
 
 
+def test_a_wrapper_keeps_the_streams_owner_alive_whatever_wrapped_it_first(gpu):
+    class Owner:
+        ptr = ctypes.c_void_p()
+
+    cuda.free_bytes()
+    assert ctypes.CDLL("libcuda.so.1").cuStreamCreate(ctypes.byref(Owner.ptr), 1) == 0
+    owner = Owner()
+    owner.ptr = Owner.ptr.value
+    wrappers = [cuda.Stream.wrap(np.uint64(owner.ptr))]
+    wrappers += [cuda.Stream.wrap(wrappers[0]), cuda.Stream.wrap(owner)]
+    alive = weakref.ref(owner)
+    del owner
+    assert alive() is not None
+    wrappers.clear()
+    assert alive() is None
+
+
 def test_bad_arguments(gpu):
     recorded, untimed = cuda.Stream().record(), cuda.Event(timing=False)
     untimed.record()
@@ -297,6 +404,8 @@ def test_bad_arguments(gpu):
         (strida.DeviceError, "there is no device cuda:63", lambda: cuda.Stream("cuda:63")),
         (strida.DeviceError, "there is no device cuda:99", lambda: cuda.set_current_device("cuda:99")),
         (ValueError, "cudaStreamPerThread", lambda: cuda.Stream.wrap(2)),
+        (ValueError, "35 is not a cudaStream_t", lambda: cuda.Stream.wrap(35)),
+        (ValueError, "8 is not a cudaStream_t", lambda: strida.ones(3, device=gpu).__dlpack__(stream=8)),
         (ValueError, "negative", lambda: cuda.Stream.wrap(-5)),
         (TypeError, "expected a CUDA stream or its handle, but got 'a'", lambda: cuda.Stream.wrap("a")),
         (TypeError, "expected a strida.cuda.Event", lambda: cuda.Stream().wait(3)),
@@ -374,7 +483,8 @@ def test_hidden_waits_can_be_made_to_warn(gpu):
             strida.eval(strida.sort(x + 1), strida.asarray([1.0, 2.0], device=gpu))
             strida.synchronize()
             cuda.current_stream().synchronize()
-            for call in (lambda: bool(x.any()), lambda: x[x > 3], lambda: x[x], x.tolist):
+            large_upload = functools.partial(strida.asarray, np.zeros(1 << 20), device=gpu)
+            for call in (lambda: bool(x.any()), lambda: x[x > 3], lambda: x[x], x.tolist, large_upload):
                 with pytest.raises(strida.exceptions.SyncWarning, match="the host waited for the GPU"):
                     call()
             with pytest.warns(strida.exceptions.SyncWarning) as given:

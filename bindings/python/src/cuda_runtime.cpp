@@ -49,7 +49,8 @@ int attribute(std::int64_t number, optional<Device> device) {
 
 Stream wrap_stream(std::int64_t handle, optional<Device> device, nb::handle owner) {
   if (handle < 0) fail<ValueError>("Stream.wrap", "the handle " + std::to_string(handle) + " is negative");
-  const std::shared_ptr<void> hold(owner.inc_ref().ptr(), [drop = reference_dropper(owner.ptr())](void*) { drop(); });
+  std::shared_ptr<void> hold;
+  if (!owner.is_none()) hold = {owner.inc_ref().ptr(), [drop = reference_dropper(owner.ptr())](void*) { drop(); }};
   return Stream::wrap(static_cast<std::uintptr_t>(handle), device, hold);
 }
 
@@ -93,13 +94,13 @@ void define_streams(nb::module_& module) {
           "__init__", [](Event* self, bool timing) { new (self) Event({.timing = timing}); }, "timing"_a)
       .def("record", &Event::record, "stream"_a.none())
       .def("synchronize", &Event::synchronize)
-      .def("done", &Event::done)
+      .def("query", &Event::query)
       .def("handle", &Event::handle)
       .def("elapsed_ms", cuda::elapsed_ms, "end"_a);
   stream.def("device", &Stream::device)
       .def("handle", &Stream::handle)
       .def("synchronize", &Stream::synchronize)
-      .def("done", &Stream::done)
+      .def("query", &Stream::query)
       .def("wait_for_event", nb::overload_cast<const Event&>(&Stream::wait, nb::const_), "event"_a)
       .def("wait_for_stream", nb::overload_cast<const Stream&>(&Stream::wait, nb::const_), "stream"_a)
       .def("make_current", cuda::set_current_stream);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import threading
+from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from strida import _core, exceptions
@@ -31,9 +32,9 @@ def _handle_of(stream: Any) -> int:
         return operator.index(protocol()[1])
     # PyTorch's and CuPy's names from before the protocol.
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if isinstance(handle, bool) or not isinstance(handle, int):
+    if isinstance(handle, bool) or not isinstance(handle, Integral):
         raise exceptions.TypeError(f"Stream.wrap: expected a CUDA stream or its handle, but got {stream!r}")
-    return handle
+    return int(handle)
 
 
 class Stream:
@@ -58,7 +59,9 @@ class Stream:
     @classmethod
     def wrap(cls, stream: object, device: _core.Device | str | None = None) -> Self:
         """Another library's stream, which is kept alive, or a `cudaStream_t` that its owner keeps alive."""
-        return cls._of(_core._cuda_wrap_stream(_handle_of(stream), device, stream))
+        # A stream has one owner, and neither a number nor another wrapper of it keeps it alive.
+        owner = None if isinstance(stream, Integral | Stream) else stream
+        return cls._of(_core._cuda_wrap_stream(_handle_of(stream), device, owner))
 
     @property
     def device(self) -> _core.Device:
@@ -74,9 +77,9 @@ class Stream:
         """Starts the stream's pending arrays, and waits for all its work."""
         self._stream.synchronize()
 
-    def done(self) -> bool:
+    def query(self) -> bool:
         """Starts the stream's pending arrays, and tells whether all its work has ended."""
-        return self._stream.done()
+        return self._stream.query()
 
     def record(self, event: Event | None = None) -> Event:
         """Records `event` here, or a new one, and returns it."""
@@ -135,9 +138,9 @@ class Event:
         """Waits until the GPU has reached the event."""
         self._event.synchronize()
 
-    def done(self) -> bool:
+    def query(self) -> bool:
         """Whether the GPU has reached the event."""
-        return self._event.done()
+        return self._event.query()
 
 
 def elapsed_ms(start: Event, end: Event) -> float:
