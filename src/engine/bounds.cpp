@@ -155,14 +155,22 @@ bool evaluate_a_reduction(Lock& lock, const Predicate& qualifies) {
   return false;
 }
 
-// Evaluates the orphan's dependents, if they take at most `max_bytes`.
-bool release_orphan(Lock& lock, Storage& orphan, std::size_t max_bytes) {
-  if (orphan.reading > 0 || orphan.busy) return false;
-  Dependents dependents = find_dependents(orphan);
-  if (dependents.bytes > max_bytes) return false;
+enum class Release : std::uint8_t { Declined, Done, NoRoom };
+
+void move_to_back(Storage& orphan) {
+  StorageList& orphans = *orphan.list;
   StorageList::remove(orphan);
-  evaluate_if_it_fits(lock, dependents.storages);
-  return true;
+  orphans.append(orphan);
+}
+
+// Evaluates the orphan's dependents, if they take at most `max_bytes`. It stays listed until it dies or has none, so
+// that it is tried again if they do not fit now.
+Release release_orphan(Lock& lock, Storage& orphan, std::size_t max_bytes) {
+  if (orphan.reading > 0 || orphan.busy) return Release::Declined;
+  Dependents dependents = find_dependents(orphan);
+  if (dependents.bytes > max_bytes) return Release::Declined;
+  dependents.storages.empty() ? StorageList::remove(orphan) : move_to_back(orphan);
+  return evaluate_if_it_fits(lock, dependents.storages) ? Release::Done : Release::NoRoom;
 }
 
 bool are_too_many(const StorageList& orphans, OrphanLimits limits) {
@@ -177,8 +185,10 @@ void limit_orphans(Lock& lock, StorageList& orphans, OrphanLimits limits) {
   while (Storage* orphan = orphans.oldest) {
     if (!are_too_many(orphans, limits) && graph().clock - orphan->listed_at <= limits.age) return;
     if (orphan->reading > 0 || orphan->busy) return;
+    const Release outcome = release_orphan(lock, *orphan, 4 * orphan->bytes);
+    if (outcome == Release::NoRoom) return;
     // An orphan far smaller than its dependents is the cheaper way to hold them, and is left alone for good.
-    if (!release_orphan(lock, *orphan, 4 * orphan->bytes)) StorageList::remove(*orphan);
+    if (outcome == Release::Declined) StorageList::remove(*orphan);
   }
 }
 
@@ -188,8 +198,10 @@ void release_orphans_of_small_results(Lock& lock, const Storage& newest) {
     // The newest reduction may yet be joined by more work.
     const bool feeds_newest = std::ranges::any_of(find_dependents(*orphan).storages,
                                                   [&](const Ref& dependent) { return &*dependent == &newest; });
-    const bool released = !feeds_newest && release_orphan(lock, *orphan, orphan->bytes / much_smaller);
-    orphan = released ? graph().large_orphans.oldest : orphan->newer;
+    const Release outcome =
+        feeds_newest ? Release::Declined : release_orphan(lock, *orphan, orphan->bytes / much_smaller);
+    if (outcome == Release::NoRoom) return;
+    orphan = outcome == Release::Done ? graph().large_orphans.oldest : orphan->newer;
   }
 }
 
@@ -242,8 +254,7 @@ bool reclaim_memory(Lock& lock) {
   for (StorageList* orphans : {&graph().large_orphans, &graph().small_orphans}) {
     for (int remaining = orphans->count; remaining > 0 && orphans->oldest != nullptr; --remaining) {
       Storage& orphan = *orphans->oldest;
-      StorageList::remove(orphan);
-      orphans->append(orphan);
+      move_to_back(orphan);
       release_orphan(lock, orphan, orphan.bytes);
     }
   }

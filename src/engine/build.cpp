@@ -93,12 +93,17 @@ Ref allocate_storage(Lock& lock, Backend& backend, Device device, std::size_t by
 }
 
 // A small array that `compute` fills, with no node and no plan. The lock is held.
+// Reclaiming memory could release the lock, and with it the operands that `compute` points to. So with no room this
+// gives nothing, and the caller makes a node, whose evaluation does reclaim.
 template <class Compute>
-Array compute_at_once(std::string_view name, Backend& backend, Device device, const Shape& shape,
-                      const Strides& strides, DType dtype, const Compute& compute) {
-  // Reclaiming memory could release the lock, and with it the operands that `compute` points to.
+std::optional<Array> compute_at_once(std::string_view name, Backend& backend, Device device, const Shape& shape,
+                                     const Strides& strides, DType dtype, const Compute& compute) {
   const Ref storage = make_storage(backend, device, byte_size(shape, dtype));
-  storage->data = Buffer(backend, storage->bytes).take();
+  try {
+    storage->data = Buffer(backend, storage->bytes).take();
+  } catch (const OutOfMemoryError&) {
+    return std::nullopt;
+  }
   compute(storage->data);
   record_kernel(name, element_count(shape), device);
   return make_array(*storage, shape, strides, 0, dtype);
@@ -142,10 +147,11 @@ Array elementwise(Opcode opcode, Primitive primitive, std::span<const Operand> o
     if ((opcode == Opcode::Cast || !is_half(operation.operand)) &&
         gather_arguments(operation, operands, shape, strides)) {
       const std::string_view name = opcode == Opcode::Cast ? "copy" : info(primitive).name;
-      return compute_at_once(name, backend, device, shape, strides, dtype, [&](std::byte* data) {
+      auto computed = compute_at_once(name, backend, device, shape, strides, dtype, [&](std::byte* data) {
         operation.output = data;
         backend.run_single(operation);
       });
+      if (computed) return *std::move(computed);
     }
   }
 
@@ -264,10 +270,11 @@ Array copy_element(const Array& base, std::int64_t offset) {
   if (backend.immediate_limit() > 0 && tracing::tracer() == nullptr) {
     const Lock lock;
     if (is_in_memory(from)) {
-      return compute_at_once("copy", backend, from.device, {}, {}, from.dtype, [&](std::byte* data) {
+      auto computed = compute_at_once("copy", backend, from.device, {}, {}, from.dtype, [&](std::byte* data) {
         const std::size_t bytes = itemsize(from.dtype);
         backend.download(data, from.storage->data + offset * static_cast<std::int64_t>(bytes), bytes);
       });
+      if (computed) return *std::move(computed);
     }
   }
   return cast(view(base, {{}, {}, offset}), from.dtype, {});
@@ -317,17 +324,18 @@ Array reduce(Reduction reduction, const Array& array, AxisMask axes, bool keepdi
   // `any` and `all` are the largest and smallest byte.
   const bool is_test = dtype == bool_;
   if (is_single && operand.c_contiguous && (operand.dtype != bool_ || is_test) && is_in_memory(operand)) {
-    return compute_at_once(name(reduction), backend, operand.device, result.shape, result.strides, dtype,
-                           [&](std::byte* data) {
-                             backend.run_single({.opcode = Opcode::Reduce,
-                                                 .reduction = reduction,
-                                                 .operand = is_test ? uint8 : operand.dtype,
-                                                 .result = is_test ? uint8 : dtype,
-                                                 .args = {operand.data()},
-                                                 .output = data,
-                                                 .count = operand.size});
-                             if (is_test && *data != std::byte{0}) *data = std::byte{1};
-                           });
+    auto computed = compute_at_once(name(reduction), backend, operand.device, result.shape, result.strides, dtype,
+                                    [&](std::byte* data) {
+                                      backend.run_single({.opcode = Opcode::Reduce,
+                                                          .reduction = reduction,
+                                                          .operand = is_test ? uint8 : operand.dtype,
+                                                          .result = is_test ? uint8 : dtype,
+                                                          .args = {operand.data()},
+                                                          .output = data,
+                                                          .count = operand.size});
+                                      if (is_test && *data != std::byte{0}) *data = std::byte{1};
+                                    });
+    if (computed) return *std::move(computed);
   }
   NodeBuilder builder(lock, backend, operand.device, NodeKind::Reduce, dtype, kept.shape, kept.strides, 1);
   builder.node().reduction = reduction;
@@ -366,7 +374,7 @@ Array concat(std::span<const Array> arrays, std::size_t axis, const Shape& shape
   };
   if (axis == 0 && element_count(shape) <= backend.immediate_limit() && is_c_contiguous(shape, strides) &&
       std::ranges::all_of(arrays, is_one_run)) {
-    return compute_at_once("concat", backend, first.device, shape, strides, first.dtype, [&](std::byte* data) {
+    auto computed = compute_at_once("concat", backend, first.device, shape, strides, first.dtype, [&](std::byte* data) {
       for (const Array& array : arrays) {
         backend.run_single({.opcode = Opcode::Cast,
                             .operand = first.dtype,
@@ -377,6 +385,7 @@ Array concat(std::span<const Array> arrays, std::size_t axis, const Shape& shape
         data += array.nbytes();
       }
     });
+    if (computed) return *std::move(computed);
   }
   NodeBuilder builder(lock, backend, first.device, NodeKind::Concat, first.dtype, shape, strides,
                       static_cast<std::size_t>(pieces));
