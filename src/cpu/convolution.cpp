@@ -197,7 +197,7 @@ class Convolver {
       T* const own = scratch.data<T>() + thread * (patches + staged);
       workers.push_back({PatchCopier<T>(shape_, position_pieces_.size()), own, own + patches});
     }
-    use_blas_threads(1);
+    prepare_blas(1, count);
     parallel_for(tasks, count, [&](std::int64_t task, int thread) { run(task, workers[thread]); });
   }
 

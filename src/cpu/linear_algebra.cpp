@@ -97,7 +97,7 @@ void for_each_matrix(const Matrices& a, const Lengths& lengths,
   const std::int64_t per_task = ceil_div(elements_per_task, elements);
   const std::int64_t tasks = ceil_div(a.count, per_task);
   const int threads = shares_batch ? narrow(std::min<std::int64_t>(num_threads(), tasks)) : 1;
-  use_blas_threads(shares_batch ? 1 : num_threads());
+  prepare_blas(shares_batch ? 1 : num_threads(), threads);
 
   const auto padded = [](std::int64_t length, DType dtype) {
     return ceil_div(length * static_cast<std::int64_t>(itemsize(dtype)), cache_line) * cache_line;

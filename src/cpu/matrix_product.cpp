@@ -2,15 +2,25 @@
 #include "cpu/matrix_product.hpp"
 
 #include <cblas.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <complex>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 #include "core/fail.hpp"
+#include "cpu/allocator.hpp"
 #include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
+
+// OpenBLAS's table of buffers, which never shrinks. Its header leaves these out, and a build may hide them.
+extern "C" [[gnu::weak]] void* blas_memory_alloc(int position);
+extern "C" [[gnu::weak]] void blas_memory_free(void* buffer);
 
 namespace strida::cpu {
 namespace {
@@ -110,17 +120,66 @@ void multiply_batch(const MatrixProduct& product) {
   constexpr double call_overhead = 2000;
   const std::int64_t count = element_count(product.batch);
   const double work = static_cast<double>(product.rows * product.columns) * static_cast<double>(product.inner);
-  if (count == 1 || work > small_product) return multiply_range<Blas>(product, 0, count);
+  const int threads = num_threads();
+  if (count == 1 || work > small_product) {
+    prepare_blas(threads, 1);
+    return multiply_range<Blas>(product, 0, count);
+  }
   const auto per_task = static_cast<std::int64_t>(work_per_task / (work + call_overhead));
-  parallel_for(ceil_div(count, per_task), num_threads(), [&](std::int64_t task, int /*thread*/) {
+  const std::int64_t tasks = ceil_div(count, per_task);
+  prepare_blas(threads, static_cast<int>(std::min<std::int64_t>(threads, tasks)));
+  parallel_for(tasks, threads, [&](std::int64_t task, int /*thread*/) {
     multiply_range<Blas>(product, task * per_task, std::min(count, (task + 1) * per_task));
   });
 }
 
+bool is_address_space_limited() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  });
+}
+
+bool can_map(std::size_t bytes) {
+  void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return mapped != MAP_FAILED && munmap(mapped, bytes) == 0;
+}
+
+// When OpenBLAS cannot map a buffer it retries for ever, or ends the process. So it is made to take them here, each
+// just after a check for room. They cost only address space until they are used.
+void reserve_buffers(int callers, int new_threads) {
+  constexpr std::size_t buffer_bytes = std::size_t{129} << 20U;
+  constexpr std::size_t stack_bytes = std::size_t{9} << 20U;
+  const std::size_t bytes = buffer_bytes + (static_cast<std::size_t>(new_threads) * stack_bytes);
+  std::vector<void*> buffers;
+  buffers.reserve(callers + new_threads);
+  bool has_room = true;
+  for (int i = 0; i < callers + new_threads && has_room; ++i) {
+    if (!can_map(bytes)) allocator().give_back();
+    has_room = can_map(bytes);
+    if (has_room && blas_memory_alloc != nullptr) buffers.push_back(blas_memory_alloc(0));
+  }
+  for (void* buffer : buffers) blas_memory_free(buffer);
+  if (has_room) return;
+  fail<OutOfMemoryError>("allocate: out of memory on cpu: OpenBLAS needs {} bytes of address space for each thread",
+                         buffer_bytes);
+}
+
 }  // namespace
 
-void use_blas_threads(int threads) {
-  if (openblas_get_num_threads() != threads) openblas_set_num_threads(threads);
+void prepare_blas(int own_threads, int callers) {
+  static std::atomic<int> started_threads = openblas_get_num_threads();
+  static std::atomic<int> most_callers = 0;
+  const int new_threads = std::max(own_threads - started_threads, 0);
+  if (new_threads > 0 || callers > most_callers) {
+    // The first buffer is taken even with no limit, so that a single product need never ask the system again.
+    const bool is_limited = is_address_space_limited();
+    const int reserved = std::max(is_limited ? callers : 1, most_callers.load());
+    if (is_limited || most_callers == 0) reserve_buffers(reserved, is_limited ? new_threads : 0);
+    most_callers = reserved;
+    started_threads = std::max(own_threads, started_threads.load());
+  }
+  if (openblas_get_num_threads() != own_threads) openblas_set_num_threads(own_threads);
 }
 
 void multiply_in_task(const MatrixProduct& product) noexcept {
@@ -136,7 +195,6 @@ void multiply_matrices(const MatrixProduct& product) {
                      product.rows, product.inner, product.inner, product.columns, product.left.leading,
                      product.right.leading, limit);
   }
-  use_blas_threads(num_threads());
   switch (product.dtype) {
     case float32:
       return multiply_batch<Float32Routines>(product);

@@ -12,7 +12,8 @@ void multiply_matrices(const MatrixProduct& product);
 /// to one thread.
 void multiply_in_task(const MatrixProduct& product) noexcept;
 
-/// How many threads of its own OpenBLAS may use for one call. Every caller of OpenBLAS sets this first.
-void use_blas_threads(int threads);
+/// Every caller of OpenBLAS says first how many threads of its own it may use for one call, and how many of ours will
+/// call it at once. Throws OutOfMemoryError if there is no room for their buffers.
+void prepare_blas(int own_threads, int callers);
 
 }  // namespace strida::cpu

@@ -97,9 +97,14 @@ class Pool {
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that exist do the work
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    while (started_ < workers_) std::this_thread::yield();
   }
 
   [[noreturn]] void serve(int thread, std::uint64_t seen) {
+    // A thread's first exception allocates the runtime's record of them, and the process ends if that fails. This
+    // allocates it now, before a task can use up the memory.
+    static_cast<void>(std::current_exception());
+    ++started_;
     for (bool wanted = true;;) {
       posted_.wait([&] { return job_ != seen; }, wanted);
       seen = job_;
@@ -118,6 +123,7 @@ class Pool {
 
   std::atomic<bool> busy_ = false;
   int workers_ = 0;
+  std::atomic<int> started_ = 0;
   const Task* task_ = nullptr;
   std::int64_t count_ = 0;
   /// How many threads the open job takes. 0 between jobs.
