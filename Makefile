@@ -2,6 +2,8 @@
 #
 #   make demo     k-means on handwritten digits, on the GPU if there is one. ARGS=points.npy uses other data.
 #   make test     the C++, Ruby and Python tests. ARGS go to pytest.
+#   make test-large
+#                 arrays past 2^31 and 2^32 elements, and a full GPU. It takes most of each device's memory.
 #   make wheel    a self-contained wheel for the Python in .venv, in dist/.
 #   make test-packages
 #                 installs the wheel, the gem, the CMake package and pip's builds elsewhere, and runs k-means from each.
@@ -45,7 +47,7 @@ cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=cc
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test wheel test-packages conformance ruby-suite bench bench-ruby lint format
+.PHONY: demo test test-large wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
 demo:
@@ -59,6 +61,11 @@ test:
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(WITH_RUBY) ruby -w bindings/ruby/test/run.rb
 	$(PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=8 $(ARGS)
+
+test-large:
+	scripts/setup.sh build test
+	$(call build,$(BUILD),strida_python)
+	$(PYTHON) -m pytest -m large -rs $(ARGS)
 
 # With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
 wheel:
