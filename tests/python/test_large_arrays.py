@@ -1,6 +1,6 @@
 """Arrays of more than 2^31 and 2^32 elements. They run only when asked for, as by `make test-large`.
 
-A test is skipped if it needs more than STRIDA_TEST_GIGABYTES, which by default is two thirds of the device's free memory.
+A test is skipped if it needs more than STRIDA_TEST_GIGABYTES: by default, two thirds of the device's free memory.
 """
 
 import gc

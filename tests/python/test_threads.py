@@ -87,7 +87,7 @@ def test_threads_build_on_and_drop_each_others_pending_arrays(room):
             step, (a, a_values), (b, b_values) = generator.choice(STEPS), *generator.choices(pairs, k=2)
             try:
                 # Only a GPU would compile each new chain.
-                if not a.device == "cpu" or generator.random() < 0.1:
+                if a.device != "cpu" or generator.random() < 0.1:
                     assert_equal(a, a_values)
                     strida.eval(a, b)
                 pairs[generator.randrange(len(pairs))] = step(strida, a, b), step(np, a_values, b_values)
