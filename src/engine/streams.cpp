@@ -1,7 +1,6 @@
 // The public streams and events, over the CUDA back end's queues.
 #include "strida/streams.hpp"
 #include "core/per_thread.hpp"
-#include "cuda/entry_points.hpp"
 
 #include <exception>
 #include <map>
@@ -19,6 +18,9 @@ using engine::graph;
 using engine::Lock;
 using engine::Storage;
 
+constexpr std::uintptr_t legacy_handle = 1;
+constexpr std::uintptr_t per_thread_handle = 2;
+
 void* as_pointer(std::uintptr_t handle) {
   return reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr): it is a handle
 }
@@ -27,10 +29,10 @@ void* as_pointer(std::uintptr_t handle) {
 // CUDA's named ones, so those that cannot be addresses, such as a device's index or a stream's id, are refused.
 std::uintptr_t checked_handle(const char* operation, std::uintptr_t handle) {
   constexpr std::uintptr_t lowest_address = 1U << 16U;
-  if (handle > constants::per_thread_stream && (handle < lowest_address || handle % alignof(void*) != 0)) {
+  if (handle > per_thread_handle && (handle < lowest_address || handle % alignof(void*) != 0)) {
     fail<ValueError>("{}: {} is not a cudaStream_t", operation, handle);
   }
-  return handle == constants::legacy_stream ? 0 : handle;
+  return handle == legacy_handle ? 0 : handle;
 }
 
 void start_pending(Lock& lock, const Queue& queue) {
@@ -166,7 +168,7 @@ Stream::Stream(std::optional<Device> device)
     : Stream(StreamInternals::open(gpu_index("Stream", device), std::nullopt)) {}
 
 Stream Stream::wrap(std::uintptr_t handle, std::optional<Device> device, std::shared_ptr<void> owner) {
-  if (handle == constants::per_thread_stream) {
+  if (handle == per_thread_handle) {
     fail<ValueError>(
         "Stream.wrap: cudaStreamPerThread names another stream on each thread, and deferred work may start "
         "on any. Make a stream with cudaStreamCreate");
