@@ -452,6 +452,16 @@ def test_the_current_device_is_scoped(device):
         assert [*seen, strida.ones(1).device] == ["cpu", device, "cpu"]
 
 
+def test_a_gpu_may_be_given_by_its_index(gpu):
+    with cuda.device_scope(np.int64(0)) as device:
+        assert (
+            device == cuda.Stream(0).device == cuda.memory_pool(0).device == cuda.current_stream(0).device == "cuda:0"
+        )
+    assert cuda.properties(0).name == cuda.device_name(0)
+    with pytest.raises(TypeError, match=r"^Stream: expected a device or a GPU's index, but got 0\.5"):
+        cuda.Stream(0.5)
+
+
 def test_a_second_gpu(gpu):
     if cuda.device_count() < 2:
         pytest.skip("one GPU")

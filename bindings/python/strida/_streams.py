@@ -26,6 +26,15 @@ def _expect(operation: str, kind: type[_Kind], value: object) -> _Kind:
     return value
 
 
+def as_device(operation: str, device: object) -> _core.Device | str | None:
+    """A `device` argument of `strida.cuda`, where a GPU may also be given by its index, as in PyTorch and CuPy."""
+    if device is None or isinstance(device, _core.Device | str):
+        return device
+    if isinstance(device, bool) or not isinstance(device, Integral):
+        raise exceptions.TypeError(f"{operation}: expected a device or a GPU's index, but got {device!r}")
+    return f"cuda:{device}"
+
+
 def _handle_of(stream: Any) -> int:
     protocol = getattr(stream, "__cuda_stream__", None)
     if protocol is not None:
@@ -47,8 +56,8 @@ class Stream:
     __module__ = "strida.cuda"
     __slots__ = ("__weakref__", "_stream")
 
-    def __init__(self, device: _core.Device | str | None = None) -> None:
-        self._stream = _core._cuda_new_stream(device)
+    def __init__(self, device: _core.Device | str | int | None = None) -> None:
+        self._stream = _core._cuda_new_stream(as_device("Stream", device))
 
     @classmethod
     def _of(cls, stream: _core._Stream) -> Self:
@@ -57,11 +66,11 @@ class Stream:
         return self
 
     @classmethod
-    def wrap(cls, stream: object, device: _core.Device | str | None = None) -> Self:
+    def wrap(cls, stream: object, device: _core.Device | str | int | None = None) -> Self:
         """Another library's stream, which is kept alive, or a `cudaStream_t` that its owner keeps alive."""
         # A stream has one owner, and neither a number nor another wrapper of it keeps it alive.
         owner = None if isinstance(stream, Integral | Stream) else stream
-        return cls._of(_core._cuda_wrap_stream(_handle_of(stream), device, owner))
+        return cls._of(_core._cuda_wrap_stream(_handle_of(stream), as_device("Stream.wrap", device), owner))
 
     @property
     def device(self) -> _core.Device:
@@ -148,14 +157,14 @@ def elapsed_ms(start: Event, end: Event) -> float:
     return _expect("elapsed_ms", Event, start)._event.elapsed_ms(_expect("elapsed_ms", Event, end)._event)
 
 
-def default_stream(device: _core.Device | str | None = None) -> Stream:
+def default_stream(device: _core.Device | str | int | None = None) -> Stream:
     """CUDA's legacy default stream, which is each thread's current stream at first."""
-    return Stream._of(_core._cuda_default_stream(device))
+    return Stream._of(_core._cuda_default_stream(as_device("default_stream", device)))
 
 
-def current_stream(device: _core.Device | str | None = None) -> Stream:
+def current_stream(device: _core.Device | str | int | None = None) -> Stream:
     """The stream that this thread's operations on a GPU go to."""
-    return Stream._of(_core._cuda_current_stream(device))
+    return Stream._of(_core._cuda_current_stream(as_device("current_stream", device)))
 
 
 def set_current_stream(stream: Stream) -> Stream:

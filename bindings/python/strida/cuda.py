@@ -16,7 +16,7 @@ from strida._cuda_kernels import (
     compile_ptx,
     link,
 )
-from strida._streams import Event, Stream, current_stream, default_stream, elapsed_ms, set_current_stream
+from strida._streams import Event, Stream, as_device, current_stream, default_stream, elapsed_ms, set_current_stream
 from strida.exceptions import CompileError
 
 __all__ = [
@@ -79,15 +79,16 @@ def current_device() -> _core.Device:
     return _core._cuda_current_device()
 
 
-def set_current_device(device: _core.Device | str | None) -> _core.Device | None:
+def set_current_device(device: _core.Device | str | int | None) -> _core.Device | None:
     """Makes a GPU, or the CPU, the default device of this thread alone, and returns what was set. None undoes it."""
-    return _core._cuda_set_current_device(device)
+    return _core._cuda_set_current_device(as_device("set_current_device", device))
 
 
 @contextmanager
-def device_scope(device: _core.Device | str) -> Iterator[_core.Device]:
-    """Makes a device current on this thread for a `with` block. New arrays go there."""
-    chosen = _core.Device(device)
+def device_scope(device: _core.Device | str | int | None) -> Iterator[_core.Device]:
+    """Makes a device current on this thread for a `with` block. New arrays go there. None is the current GPU."""
+    named = as_device("device_scope", device)
+    chosen = current_device() if named is None else _core.Device(named)
     previous = set_current_device(chosen)
     try:
         yield chosen
@@ -109,29 +110,29 @@ class Properties(NamedTuple):
     max_shared_bytes: int
 
 
-def properties(device: _core.Device | str | None = None) -> Properties:
+def properties(device: _core.Device | str | int | None = None) -> Properties:
     """The GPU's name, architecture and sizes."""
-    return Properties(**_core._cuda_properties(device))
+    return Properties(**_core._cuda_properties(as_device("properties", device)))
 
 
-def device_name(device: _core.Device | str | None = None) -> str:
+def device_name(device: _core.Device | str | int | None = None) -> str:
     """The GPU's product name."""
-    return properties(device).name
+    return properties(as_device("device_name", device)).name
 
 
-def device_attribute(attribute: int, device: _core.Device | str | None = None) -> int:
+def device_attribute(attribute: int, device: _core.Device | str | int | None = None) -> int:
     """Any other property, by its number in CUDA's `CUdevice_attribute`."""
-    return _core._cuda_device_attribute(attribute, device)
+    return _core._cuda_device_attribute(attribute, as_device("device_attribute", device))
 
 
-def free_bytes(device: _core.Device | str | None = None) -> int:
+def free_bytes(device: _core.Device | str | int | None = None) -> int:
     """The bytes of the GPU's memory that no process has taken."""
-    return _core._cuda_free_bytes(device)
+    return _core._cuda_free_bytes(as_device("free_bytes", device))
 
 
-def memory_pool(device: _core.Device | str | None = None) -> _core.MemoryPool:
+def memory_pool(device: _core.Device | str | int | None = None) -> _core.MemoryPool:
     """The GPU's allocator."""
-    return _core._cuda_memory_pool(device)
+    return _core._cuda_memory_pool(as_device("memory_pool", device))
 
 
 def driver_version() -> tuple[int, int]:
