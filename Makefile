@@ -7,6 +7,8 @@
 #   make wheel    a self-contained wheel for the Python in .venv, in dist/.
 #   make test-packages
 #                 installs the wheel, the gem, the CMake package and pip's builds elsewhere, and runs k-means from each.
+#   make test-programs COUNT=100000 SEED=0 DEVICE=cpu
+#                 random programs against NumPy, on every core. Each failure is printed as a script.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
 #   make conformance SUITE=folder
 #                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
@@ -47,7 +49,7 @@ cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=cc
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test test-large wheel test-packages conformance ruby-suite bench bench-ruby lint format
+.PHONY: demo test test-programs test-large wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
 demo:
@@ -66,6 +68,12 @@ test-large:
 	scripts/setup.sh build test
 	$(call build,$(BUILD),strida_python)
 	$(PYTHON) -m pytest -m large -rs $(ARGS)
+
+test-programs:
+	scripts/setup.sh build test
+	$(call build,$(BUILD),strida_python)
+	cd tests/python && OPENBLAS_NUM_THREADS=1 $(PYTHON) -m programs --device $(DEVICE) --jobs $(JOBS) \
+	  $(if $(COUNT),--count $(COUNT)) $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 # With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
 wheel:

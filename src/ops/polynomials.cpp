@@ -162,7 +162,8 @@ Array roots(const Array& p) try {
 
 Array poly(const Array& zeros) try {
   const Array values = zeros.ndim() == 2 && zeros.size() > 0 ? linalg::eigvals(zeros) : checked_coefficients(zeros);
-  const Array found = asarray(values, {.dtype = inexact(values.dtype())});
+  // NumPy widens half types here, as it does integers.
+  const Array found = asarray(values, {.dtype = itemsize(values.dtype()) == 2 ? float64 : inexact(values.dtype())});
   const Array none = strida::zeros(1, {found.dtype(), found.device()});
   Array result = none + 1;
   if (found.size() == 0) return result[0];

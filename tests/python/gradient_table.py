@@ -22,6 +22,19 @@ EXCUSED = {}
 _rng = np.random.default_rng(0)
 
 
+def public_operations():
+    public = set()
+    for prefix in ("", "linalg", "special", "distance", "nn", "random", "random.Generator", "Array", "ufunc"):
+        owner = strida
+        for part in prefix.split(".") if prefix else ():
+            owner = getattr(owner, part)
+        for name in getattr(owner, "__all__", dir(owner)):
+            member = getattr(owner, name)
+            if not name.startswith("_") and callable(member) and not isinstance(member, type):
+                public.add(f"{prefix}.{name}".lstrip("."))
+    return public
+
+
 def uniform(*shape, low=-1.0, high=1.0):
     return _rng.uniform(low, high, shape)
 

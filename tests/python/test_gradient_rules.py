@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.special
 from gradient_check import check_gradients
-from gradient_table import CHECKED, EXCUSED, NOT_FLOATING, REFUSED, ZERO, uniform
+from gradient_table import CHECKED, EXCUSED, NOT_FLOATING, REFUSED, ZERO, public_operations, uniform
 from support import Meter, host, stored
 
 import strida
@@ -33,15 +33,7 @@ def gradients_of(function, *inputs):
 
 
 def test_every_operation_has_a_check_or_a_reason():
-    public = set()
-    for prefix in ("", "linalg", "special", "distance", "nn", "random", "random.Generator", "Array", "ufunc"):
-        owner = strida
-        for part in prefix.split(".") if prefix else ():
-            owner = getattr(owner, part)
-        for name in getattr(owner, "__all__", dir(owner)):
-            member = getattr(owner, name)
-            if not name.startswith("_") and callable(member) and not isinstance(member, type):
-                public.add(f"{prefix}.{name}".lstrip("."))
+    public = public_operations()
     tested = {row.name for row in CHECKED + ZERO + NOT_FLOATING + REFUSED}
     assert len(public) > 600
     assert sorted(public - tested - EXCUSED.keys()) == []

@@ -80,6 +80,7 @@ FITS = [
     "xp.poly([1, 2, 3])",
     "xp.poly([1j, 2, -1j])",
     "xp.poly([1j, 2])",
+    "xp.poly(xp.asarray([300, 400, 0.5], 'float16'))",
     "xp.poly([[1, 2], [3, 4]])",
     "xp.polydiv([2, 3, 5, 1], [2, 1])",
     "xp.polydiv([1, 3, 2], [1, 1])",

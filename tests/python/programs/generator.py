@@ -7,12 +7,13 @@ sums are of values that add exactly in any order, and nothing depends on the sig
     elementary(x)   a result such as `exp`, where Strida may differ from NumPy but not from itself
     roughly(x)      an observation that depends on how a reduction rounds
 
-`test_random_programs.py` defines those, and `data`, `observe`, `evaluate` and `export`.
+`runs.py` defines those, and `data`, `observe`, `evaluate` and `export`.
 """
 
 import math
 import operator
 import random
+import warnings
 
 import numpy as np
 from support import SMALL_LIMIT, sample
@@ -20,6 +21,7 @@ from support import SMALL_LIMIT, sample
 DTYPE_WEIGHTS = {"float32": 10, "float64": 4, "float16": 2, "int32": 3, "int64": 2, "int8": 1, "uint8": 1, "bool": 1}
 LENGTHS = [1, 2, 3, 4, 5, 7, 8, 16, 17, 31, 32, 33, 64, 100, 129, 256, 300, 1025, 2048, 5003]
 MAX_SIZE = 120_000
+REFUSALS = (TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError, BufferError)
 
 
 def input_values(seed, shape, dtype):
@@ -35,6 +37,11 @@ def _adds_exactly(values):
 
 
 class Generator:
+    dtype_weights = DTYPE_WEIGHTS
+    # The ranges of the size of a large input, and of the number of statements.
+    sizes = (2 * SMALL_LIMIT, 40_000)
+    lengths = (8, 32)
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.lines = []
@@ -49,9 +56,8 @@ class Generator:
         self.scope["floored"] = operator.floordiv
         self.scope |= dict.fromkeys(["observe", "roughly", "evaluate"], lambda *arrays: None)
 
-    def program(self):
-        """The statements, each of which is one line."""
-        statements = {
+    def _statements(self):
+        return {
             self._compute: 10,
             self._rebind: 3,
             self._reduce: 3,
@@ -68,15 +74,26 @@ class Generator:
             self._look: 2,
             self._round_roughly: 0.5,
         }
-        length = self.random.randint(8, 32)
-        with np.errstate(all="ignore"):
-            self._input(self.shape)
-            self._input(self.shape)
+
+    def _begin(self):
+        self._input(self.shape)
+        self._input(self.shape)
+
+    def _attempt(self, statement):
+        try:
+            statement()
+        except REFUSALS:
+            return False
+        return True
+
+    def program(self):
+        """The statements, each of which is one line."""
+        statements = self._statements()
+        length = self.random.randint(*self.lengths)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            self._begin()
             while len(self.lines) < length:
-                try:
-                    self.random.choices(list(statements), list(statements.values()))[0]()
-                except (TypeError, ValueError, OverflowError):
-                    continue
+                self._attempt(self.random.choices(list(statements), list(statements.values()))[0])
         self.random.shuffle(self.arrays)
         if self._chance(0.5):
             self.lines.append(f"evaluate({', '.join(self.arrays)})")
@@ -88,7 +105,7 @@ class Generator:
         return self.random.random() < probability
 
     def _pick_shape(self, small):
-        low, high = (1, SMALL_LIMIT) if small else (2 * SMALL_LIMIT, 40_000)
+        low, high = (1, SMALL_LIMIT) if small else self.sizes
         while True:
             shape = [self.random.choice(LENGTHS) for _ in range(self.random.choice([1, 2, 2, 2, 3, 3, 4]))]
             if len(shape) > 1 and self._chance(0.3):
@@ -97,7 +114,7 @@ class Generator:
                 return tuple(shape)
 
     def _pick_dtype(self):
-        return self.random.choices(list(DTYPE_WEIGHTS), list(DTYPE_WEIGHTS.values()))[0]
+        return self.random.choices(list(self.dtype_weights), list(self.dtype_weights.values()))[0]
 
     def _pick_array(self, writable=False):
         """A name with at least one axis, most often a recent one, so that chains form."""
@@ -127,7 +144,7 @@ class Generator:
     # Expressions
 
     def _value(self, source):
-        return np.asarray(eval(source, self.scope))
+        return np.asarray(self.scope[source] if source in self.scope else eval(source, self.scope))
 
     def _partner(self, shape):
         """An operand that broadcasts to `shape`."""
@@ -196,13 +213,16 @@ class Generator:
         exec(line, self.scope)
         self.lines.append(line)
 
-    def _define(self, source):
-        if self._value(source).size > MAX_SIZE:
+    def _define(self, source, listed=True):
+        value = eval(source, self.scope)
+        if np.size(value) > MAX_SIZE:
             raise ValueError("too large")
         name = f"v{self.names_made}"
         self.names_made += 1
-        self._run(f"{name} = {source}")
-        self.arrays.append(name)
+        self.scope[name] = value
+        self.lines.append(f"{name} = {source}")
+        if listed:
+            self.arrays.append(name)
         return name
 
     def _input(self, shape):

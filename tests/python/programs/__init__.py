@@ -1,0 +1,1 @@
+"""Random programs, and what checks them. `python -m programs` runs many."""
