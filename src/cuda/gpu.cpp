@@ -1,11 +1,15 @@
-// Opens GPUs, and hands out their queues.
+// Chooses and opens GPUs, and hands out their queues.
 #include "cuda/gpu.hpp"
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/thread_device.hpp"
 #include "cuda/backend.hpp"
 
 namespace strida::cuda {
@@ -76,6 +80,16 @@ Gpu& gpu_at(int index) {
   const std::scoped_lock lock(mutex);
   if (gpus[position] == nullptr) gpus[position] = new Gpu(index);
   return *gpus[position];
+}
+
+std::optional<Device> set_current_device(std::optional<Device> device) {
+  // The driver is asked once, so leaving a scope cannot fail: not at exit, and not in a forked child.
+  static constinit std::atomic<int> known_count = 0;
+  if (device && !device->is_cpu() && (device->index() < 0 || device->index() >= known_count)) {
+    device_handle(device->index());
+    known_count = visible_count();
+  }
+  return std::exchange(thread_device, device);
 }
 
 Queue& backend(int index) {

@@ -3,7 +3,6 @@
 #include <exception>
 
 #include "core/fail.hpp"
-#include "core/thread_device.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/blas.hpp"
 #include "cuda/compiler.hpp"
@@ -97,12 +96,6 @@ int device_count() noexcept {
   } catch (const std::exception&) {
     return 0;
   }
-}
-
-std::optional<Device> set_current_device(std::optional<Device> device) {
-  // A forked child can still leave a scope that its parent entered.
-  if (device && !device->is_cpu() && !driver_lost_in_fork) device_handle(device->index());
-  return std::exchange(thread_device, device);
 }
 
 Properties properties(std::optional<Device> device) { return describe(gpu_index("properties", device)); }

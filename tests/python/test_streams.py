@@ -441,6 +441,18 @@ def test_a_process_may_end_inside_a_streams_scope(gpu):
     """)
 
 
+def test_a_forked_child_can_leave_its_parents_scopes(gpu):
+    run_python("""
+        import os
+        from strida import cuda
+        with cuda.device_scope(0), cuda.Stream(), cuda.device_scope("cpu"):
+            child = os.fork()
+        if child == 0:
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+    """)
+
+
 def test_the_current_device_is_scoped(device):
     with setting(strida.default_device, strida.set_default_device, "cpu"):
         seen = []
