@@ -24,10 +24,28 @@ MAX_SIZE = 120_000
 REFUSALS = (TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError, BufferError)
 
 
-def input_values(seed, shape, dtype):
-    values = sample(shape, dtype, seed)
+def _extremes(dtype):
+    if dtype.kind == "f":
+        limits = np.finfo(dtype)
+        sizes = [0, limits.smallest_subnormal, limits.tiny, limits.eps, 1 - limits.epsneg, 1, 1e3, limits.max, np.inf]
+        return np.array([np.nan, *sizes, *(-size for size in sizes)], dtype)
+    limits = np.iinfo(dtype)
+    return np.array([limits.min, limits.min + 1, 0, 1, limits.max // 2 + 1, limits.max - 1, limits.max], dtype)
+
+
+def input_values(seed, shape, dtype, style="round"):
+    """Values that are "round", that use every bit ("noisy"), or that include the ends of the dtype ("extreme")."""
+    values, rng = sample(shape, dtype, seed), np.random.default_rng(seed)
+    if style != "round" and values.dtype.kind != "b":
+        if values.dtype.kind == "f":
+            values[...] = (values + rng.uniform(0.1, 0.2, shape)) / 2
+        else:
+            values[...] = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
+        if style == "extreme":
+            np.copyto(values, rng.choice(_extremes(values.dtype), shape), where=rng.random(shape) < 0.3)
+        return values
     if values.dtype.kind == "f" and seed % 8 == 0 and values.size > 0:
-        values.flat[np.random.default_rng(seed).integers(0, values.size, 3)] = [np.nan, np.inf, -np.inf]
+        values.flat[rng.integers(0, values.size, 3)] = [np.nan, np.inf, -np.inf]
     return values
 
 

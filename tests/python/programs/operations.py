@@ -58,6 +58,18 @@ class OperationGenerator(Generator):
                 if attempt % 6 == 5:
                     self._input(self.random.choice([(7, 7, 7), (40, 40)]))
 
+    def _pick_shape(self, small):
+        if self._chance(0.04):
+            # Enough for several threads, and for several blocks of a GPU's sorts and scans.
+            self.sizes = (30_000, 100_000)
+        return super()._pick_shape(small)
+
+    def _input(self, shape):
+        style = self.random.choice(["round", "round", "noisy", "extreme"])
+        if style == "round":
+            return super()._input(shape)
+        return self._define(f"data({self.random.randrange(1000)}, {shape}, '{self._pick_dtype()}', '{style}')")
+
     def _switch(self):
         self._run(f"switch({self.random.randrange(3)})")
 
@@ -72,6 +84,7 @@ class OperationGenerator(Generator):
             f"xp.flip(xp.resize({source}, {shape}))",
             f"xp.resize({source}, {(*outer, 2 * last)})[..., ::2]",
             f"xp.resize({source}, {(*outer, last + 3)})[..., 1:-2]",
+            f"xp.broadcast_to(xp.resize({source}, {last}), {shape})",
         ]
         return self.random.choice(forms)
 
@@ -154,8 +167,8 @@ class OperationGenerator(Generator):
             first = self._expression(first, self.random.choice([0, 0, 1]))
         elif self.scope[first].dtype.kind not in form.kinds or ("c" in form.kinds and self._chance(0.15)):
             first = self._define(self._typed(first, form, self._pick_kind(form.kinds)), listed=False)
-        if self._value(first).size == 0 and (form.moderate or self._chance(0.5)):
-            raise ValueError("most forms have nothing to say about an empty array")
+        if self._chance(0.02):
+            first += "[..., :0]"
         axis = self._pick_axis(first)
         source = self._filled(form.source, first, axis)
         dtype = None
@@ -167,7 +180,7 @@ class OperationGenerator(Generator):
         if form.check == PLAIN:
             line = OPERAND.sub(lambda match: operands[match[1]], source)
             self._run(line) if writes else self._keep(line)
-            if self.scope[first].dtype.kind == "c":
+            if self._value(first).dtype.kind == "c":
                 self._run(f"observe({first})")
         else:
             arguments = [repr(form.check), repr(source), *(f"{name}={value}" for name, value in operands.items())]

@@ -3,6 +3,7 @@
 import functools
 import types
 
+import mpmath
 import numpy as np
 import scipy.special
 import test_convolution
@@ -10,6 +11,7 @@ import test_distance
 import test_mathematics
 import test_nn
 import test_pooling
+import test_special
 import test_summaries
 
 
@@ -82,7 +84,7 @@ _nn = test_nn.FORMULAS | {
     "poisson_nll_loss": lambda x, counts: np.mean(np.exp(x) - counts * x),
     "cross_entropy": lambda x, labels: -scipy.special.log_softmax(x, 1)[np.arange(len(x)), labels].mean(),
     "layer_norm": lambda x, gamma, beta: _normalised(x, -1, 1e-5)[0] * gamma + beta,
-    "layer_norm_backward": lambda x, gamma, gy: _norm_backward(x, gamma, gy, -1, 1e-5, 0),
+    "layer_norm_backward": lambda x, gamma, gy: _norm_backward(x, gamma, gy, -1, 1e-5, tuple(range(x.ndim - 1))),
     "batch_norm": lambda x, gamma, beta: _normalised(x, (0, 2, 3), 2e-5)[0] * _channels(gamma) + _channels(beta),
     "batch_norm_backward": lambda x, gamma, gy: _norm_backward(x, _channels(gamma), gy, (0, 2, 3), 2e-5, (0, 2, 3)),
     "fixed_batch_norm": lambda x, gamma, beta, mean, var: (
@@ -128,3 +130,28 @@ _own |= {
 REFERENCE = types.SimpleNamespace(**({name: getattr(np, name) for name in np.__all__ if name in vars(np)} | _own))
 REFERENCE.random = types.SimpleNamespace(default_rng=lambda seed: _Generator(np.random.PCG64(seed)))
 REFERENCE.__name__ = "numpy"
+
+
+def _precisely(function):
+    return np.vectorize(mpmath.workdps(40)(lambda *point: float(function(*map(mpmath.mpf, point)))), otypes=[float])
+
+
+# Where SciPy's own error is more than a few roundings. These are slow, so they only settle a disagreement.
+_precise = {name: row[0] for name, row in test_special.ACCURACY.items()} | {
+    "psi": mpmath.digamma,
+    "betaln": lambda a, b: mpmath.log(mpmath.beta(a, b)),
+    "gammainc": lambda a, x: mpmath.gammainc(a, 0, x, regularized=True),
+    "gammaincc": lambda a, x: mpmath.gammainc(a, x, regularized=True),
+    "betainc": lambda a, b, x: mpmath.betainc(a, b, 0, x, regularized=True),
+}
+
+
+def _where_finite(name, *operands):
+    results = np.array(getattr(scipy.special, name)(*operands))
+    chosen = np.isfinite(results) & (results != 0)
+    results[chosen] = _precisely(_precise[name])(*(x[chosen] for x in np.broadcast_arrays(*operands)))
+    return results
+
+
+_special = vars(scipy.special) | {name: functools.partial(_where_finite, name) for name in _precise}
+PRECISE = types.SimpleNamespace(**(vars(REFERENCE) | {"special": types.SimpleNamespace(**_special)}))

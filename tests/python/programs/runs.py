@@ -70,8 +70,8 @@ class Run:
     def finish(self):
         pass
 
-    def data(self, seed, shape, dtype):
-        return self.xp.asarray(input_values(seed, shape, dtype))
+    def data(self, *recipe):
+        return self.xp.asarray(input_values(*recipe))
 
     def observe(self, x):
         self.observations.append((self.line, host(x), assert_equal))

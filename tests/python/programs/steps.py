@@ -14,7 +14,7 @@ from support import BFLOAT16, assert_equal, epsilon, is_inexact
 import strida
 
 from .forms import DRAWN, ELEMENTWISE, EXACT, FACTORED
-from .reference import REFERENCE
+from .reference import PRECISE, REFERENCE
 
 # "A few": the largest bound that test_special.py holds a function to is 12 units, and a reference has its own error.
 ROUNDINGS = 16
@@ -89,19 +89,23 @@ def _perturbed(rng, errors, x):
     return x * (1 + rng.choice(errors, x.shape))
 
 
-def _check_rounding(actual, position, source, operands, check):
+def _errors(actual, true):
+    """An overflow counts as the largest finite number, which the true result may be just short of."""
+    values, largest = _widened(actual), float(ml_dtypes.finfo(actual.dtype).max)
+    agree = (actual == true.astype(actual.dtype)) | (np.isnan(values) & np.isnan(true))
+    return np.where(agree, 0, np.abs(np.nan_to_num(values, nan=np.nan, posinf=largest, neginf=-largest) - true))
+
+
+def _check_rounding(actual, position, source, operands, check, precise=False):
     each_element = check == ELEMENTWISE
     inexact = [x.dtype for x in (actual, *operands.values()) if is_inexact(x.dtype)]
     unit = max(map(epsilon, inexact[:1] if each_element else inexact))
     roundings = HALF_ROUNDINGS if unit > 1e-4 else ROUNDINGS
     if check == FACTORED:
         roundings *= max(max(x.shape) for x in operands.values())
-    limits = ml_dtypes.finfo(actual.dtype)
     true = _true_results(source, operands, actual.dtype)[position]
-    values = _widened(actual)
-    agree = (actual == true.astype(actual.dtype)) | (np.isnan(values) & np.isnan(true))
-    errors = np.where(agree, 0, np.abs(np.nan_to_num(values, nan=np.nan, posinf=limits.max, neginf=limits.min) - true))
-    slack = unit * _size(true) + float(limits.smallest_subnormal)
+    errors = _errors(actual, results_of(source, PRECISE, operands)[position] if precise else true)
+    slack = unit * _size(true) + float(ml_dtypes.finfo(actual.dtype).smallest_subnormal)
     rng = np.random.default_rng(0)
     # Errors of one sign add up in a product or a sum; those of random signs show what cancels.
     for signs in [[1], *[[-1, 1]] * 16]:
@@ -112,15 +116,17 @@ def _check_rounding(actual, position, source, operands, check):
         moved = _true_results(source, operands, actual.dtype, change)[position]
         if moved.shape == true.shape:
             slack = np.maximum(slack, _size(moved - true))
+    if source.startswith("xp.special.") and actual.dtype == np.float64 and not precise:
+        _check_rounding(actual, position, source, operands, check, precise=True)
+        return
     worst = np.unravel_index(np.argmax(errors / bounds), errors.shape)
     bound = np.broadcast_to(bounds, errors.shape)[worst]
-    raise AssertionError(f"{actual.dtype} {values[worst]} at {worst} is not within {bound:.3g} of {true[worst]}")
+    raise AssertionError(f"{actual.dtype} {actual[worst]} at {worst} is not within {bound:.3g} of {true[worst]}")
 
 
 def check_step(results, check, source, operands, uniform):
-    for position, (actual, expected) in enumerate(
-        zip(results, expected_results(source, operands, uniform), strict=True)
-    ):
+    pairs = zip(results, expected_results(source, operands, uniform), strict=True)
+    for position, (actual, expected) in enumerate(pairs):
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), (
             f"{actual.dtype} {actual.shape} should be {expected.dtype} {expected.shape}"
         )
