@@ -239,3 +239,34 @@ def test_ctrl_c_ends_a_loop_and_leaves_everything_working():
         assert strida.memory_pool().used_bytes() == used
         assert int(count.min()) == int(count.max()) > 2
     """)
+
+
+class Interrupted:
+    """Ctrl-C comes while Strida asks this what it is, as it may with a pandas object."""
+
+    def __getattr__(self, name):
+        if not self.__dict__:
+            self.interrupted = True
+            raise KeyboardInterrupt
+        raise AttributeError(name)
+
+    def __len__(self):
+        return self.length
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "xp.asarray(other)",
+        "xp.add(x, other)",
+        "x[other]",
+        "xp.from_dlpack(other)",
+        "xp.zeros(3, other)",
+        "xp.histogram(x, other)",
+        "xp.random.default_rng(other)",
+        "xp.load(other)",
+    ],
+)
+def test_ctrl_c_inside_an_operands_own_code_is_not_lost(source):
+    with pytest.raises(KeyboardInterrupt):
+        eval(source, {"xp": strida, "x": strida.ones(3), "other": Interrupted()})

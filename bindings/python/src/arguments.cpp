@@ -9,6 +9,7 @@
 
 #include "exchange.hpp"
 #include "numpy_bridge.hpp"
+#include "probing.hpp"
 #include "strida/error.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/settings.hpp"
@@ -86,7 +87,7 @@ std::optional<Array> from_plain_numbers(nb::handle sequence, const AsarrayOption
 
 Array from_foreign_array(const Call& call, nb::handle object, AsarrayOptions options) {
   const Array shared =
-      nb::hasattr(object, "__dlpack__") ? import_dlpack(call, object) : import_cuda_array(call, object);
+      has_attribute(object, "__dlpack__") ? import_dlpack(call, object) : import_cuda_array(call, object);
   options.copy = options.copy.value_or(true);
   if (*options.copy && !options.device && shared.device().is_cpu()) options.device = default_device();
   return asarray(shared, options);
@@ -188,7 +189,7 @@ Array to_array(const Call& call, nb::handle object, const AsarrayOptions& option
     if (const nb::handle first = find_array(call, object)) {
       return stack_entries(call, object, options, unbox(first).device());
     }
-  } else if (!is_ndarray(object) && (nb::hasattr(object, "__dlpack__") || has_cuda_array_interface(object))) {
+  } else if (!is_ndarray(object) && (has_attribute(object, "__dlpack__") || has_cuda_array_interface(object))) {
     return from_foreign_array(call, object, options);
   }
   return from_host_object(call.name, object, options);

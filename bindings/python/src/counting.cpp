@@ -6,6 +6,7 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "probing.hpp"
 #include "sequences.hpp"
 #include "strida/bits.hpp"
 #include "strida/histograms.hpp"
@@ -21,7 +22,7 @@ using ArrayPair = nb::typed<nb::tuple, Array, Array>;
 optional<std::vector<nb::object>> entries_of(nb::handle object) {
   if (PyUnicode_Check(object.ptr())) return std::nullopt;
   if (PyObject_Length(object.ptr()) < 0) {
-    PyErr_Clear();
+    clear_ordinary_error();
     return std::nullopt;
   }
   std::vector<nb::object> entries;
@@ -45,7 +46,7 @@ Bins to_bins(const Call& call, nb::handle object, Device device) {
   if (PyUnicode_Check(object.ptr())) return to_estimator(call, object);
   if (is_array(object) && unbox(object).ndim() > 0) return unbox(object);
   if (PyObject_Length(object.ptr()) >= 0) return to_array(call, object, {.device = device});
-  PyErr_Clear();
+  clear_ordinary_error();
   return to_integer(call, object);
 }
 
@@ -74,7 +75,7 @@ nb::typed<nb::tuple, Array, Array, Array> plane_histogram(const Array& x, const 
                                                           const optional<Array>& weights) {
   // Any sequence but a pair holds the edges of both dimensions.
   const bool is_pair = PyObject_Length(bins.ptr()) == 2;
-  PyErr_Clear();
+  clear_ordinary_error();
   const std::vector<nb::object> shared = {nb::borrow(bins)};
   JointHistogramOptions options =
       joint_options({"histogram2d"}, x.device(), is_pair ? entries_of(bins).value_or(shared) : shared, range);
@@ -90,7 +91,7 @@ nb::typed<nb::tuple, Array, ArrayList> joint_histogram(nb::handle sample, nb::ha
   const Call call{"histogramdd", objects};
   // An array has a row for each point, and any other sequence one for each dimension.
   Array points = ArrayArgument(call, sample);
-  if (!nb::hasattr(sample, "shape")) points = points.T();
+  if (!has_attribute(sample, "shape")) points = points.T();
   const auto entries = entries_of(bins);
   if (entries && points.ndim() == 2 && std::ssize(*entries) != points.shape(1)) {
     fail<ValueError>(call.name, "bins needs an entry for each dimension of shape " + to_string(points.shape()));

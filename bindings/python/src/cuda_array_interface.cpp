@@ -4,6 +4,7 @@
 #include "define.hpp"
 #include "exchange.hpp"
 #include "interpreter.hpp"
+#include "probing.hpp"
 #include "strida/cuda.hpp"
 #include "strida/interop.hpp"
 
@@ -43,7 +44,7 @@ Strides element_strides(const Call& call, nb::handle byte_strides, DType dtype) 
 
 }  // namespace
 
-bool has_cuda_array_interface(nb::handle object) { return nb::hasattr(object, interface_name); }
+bool has_cuda_array_interface(nb::handle object) { return has_attribute(object, interface_name); }
 
 Array import_cuda_array(const Call& call, nb::handle object) {
   const nb::object fields = object.attr(interface_name);

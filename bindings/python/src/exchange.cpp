@@ -8,6 +8,7 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "probing.hpp"
 #include "strida/cuda.hpp"
 #include "strida/dlpack.hpp"
 #include "strida/interop.hpp"
@@ -160,7 +161,7 @@ nb::object export_dlpack(const Array& x, std::optional<std::int64_t> stream, con
 }
 
 Device device_of_producer(const Call& call, nb::handle producer) {
-  if (!nb::hasattr(producer, "__dlpack__")) reject(call.name, "an object with a __dlpack__ method", producer);
+  if (!has_attribute(producer, "__dlpack__")) reject(call.name, "an object with a __dlpack__ method", producer);
   return from_device_pair(call.name, to_dims(call, producer.attr("__dlpack_device__")()));
 }
 

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "interpreter.hpp"
+#include "probing.hpp"
 
 namespace strida::python {
 namespace {
@@ -134,8 +135,8 @@ class PythonSource final : public ByteSource {
   std::optional<std::int64_t> seek(std::int64_t offset, SeekFrom origin) override {
     return with_interpreter([&]() -> std::optional<std::int64_t> {
       const nb::handle file = file_.object;
-      if (file_.text || !nb::hasattr(file, "seek") || !nb::hasattr(file, "tell")) return std::nullopt;
-      if (nb::hasattr(file, "seekable") && !to_truth({file_.operation}, call_method(file, "seekable")))
+      if (file_.text || !has_attribute(file, "seek") || !has_attribute(file, "tell")) return std::nullopt;
+      if (has_attribute(file, "seekable") && !to_truth({file_.operation}, call_method(file, "seekable")))
         return std::nullopt;
       call_method(file, "seek", offset, static_cast<int>(origin));
       taken_ = piece_.size();
@@ -172,7 +173,7 @@ class PythonSink final : public ByteSink {
 
   void flush() override {
     with_interpreter(
-        [&] { return nb::hasattr(file_.object, "flush") && call_method(file_.object, "flush").is_valid(); });
+        [&] { return has_attribute(file_.object, "flush") && call_method(file_.object, "flush").is_valid(); });
   }
 
  private:
@@ -198,13 +199,13 @@ class PythonSink final : public ByteSink {
 
 std::string path_of(const Call& call, nb::handle object) {
   const bool is_path = nb::isinstance<nb::str>(object) || nb::isinstance<nb::bytes>(object);
-  if (!is_path && !nb::hasattr(object, "__fspath__")) reject(call.name, "a path or a file object", object);
+  if (!is_path && !has_attribute(object, "__fspath__")) reject(call.name, "a path or a file object", object);
   return to_path(call, object).bytes;
 }
 
 // Some path classes have `read` and `write` of their own.
 bool is_file_with(nb::handle object, const char* method) {
-  return nb::hasattr(object, method) && (!nb::hasattr(object, "__fspath__") || nb::hasattr(object, "seek"));
+  return has_attribute(object, method) && (!has_attribute(object, "__fspath__") || has_attribute(object, "seek"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Arrays in binary files. `strida/_files.py` gives these functions NumPy's signatures.
 #include "file_objects.hpp"
 #include "parts.hpp"
+#include "probing.hpp"
 #include "sequences.hpp"
 #include "strida/io.hpp"
 
@@ -35,7 +36,7 @@ Array to_saved(const Call& call, nb::handle object) {
 }
 
 nb::list items_of(const Call& call, nb::handle mapping) {
-  if (!nb::hasattr(mapping, "items")) reject(call.name, "a mapping", mapping);
+  if (!has_attribute(mapping, "items")) reject(call.name, "a mapping", mapping);
   return nb::list(mapping.attr("items")());
 }
 

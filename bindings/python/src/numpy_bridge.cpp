@@ -12,6 +12,7 @@
 #include <string>
 
 #include "interpreter.hpp"
+#include "probing.hpp"
 #include "strida/error.hpp"
 #include "strida/interop.hpp"
 
@@ -92,7 +93,7 @@ DType to_dtype(std::string_view operation, nb::handle object) {
   }
   PyArray_Descr* descr = nullptr;
   if (PyArray_DescrConverter(object.ptr(), &descr) == 0) {
-    PyErr_Clear();
+    clear_ordinary_error();
     reject(operation, "a dtype", object);
   }
   const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descr));

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "parts.hpp"
+#include "probing.hpp"
 #include "strida/indexing.hpp"
 
 namespace strida::python {
@@ -26,7 +27,7 @@ void add_seed_words(nb::handle seed, std::vector<std::uint32_t>& words, int dept
     const nb::bytes bytes(number.attr("to_bytes")(4 * count, "little"));
     words.resize(words.size() + count);
     std::memcpy(&words[words.size() - count], bytes.data(), 4 * count);
-  } else if (nb::hasattr(seed, "generate_state") && depth == 0) {  // NumPy's SeedSequence
+  } else if (has_attribute(seed, "generate_state") && depth == 0) {  // NumPy's SeedSequence
     add_seed_words(seed.attr("generate_state")(4), words, depth + 1);
   } else if (PySequence_Check(seed.ptr()) != 0 && !nb::isinstance<nb::str>(seed) && depth < max_ndim) {
     for (const nb::handle entry : nb::tuple(seed)) add_seed_words(entry, words, depth + 1);
@@ -132,7 +133,7 @@ void shuffle(Generator& self, Passed<nb::handle> passed, Passed<std::int64_t> pa
   const nb::handle x = passed.object;
   const std::int64_t axis = to_integer(call, passed_axis.object);
   if (is_array(x)) return self.shuffle(unbox(x), {axis});
-  if (!is_ndarray(x) && (axis != 0 || PySequence_Check(x.ptr()) == 0 || !nb::hasattr(x, "__setitem__"))) {
+  if (!is_ndarray(x) && (axis != 0 || PySequence_Check(x.ptr()) == 0 || !has_attribute(x, "__setitem__"))) {
     reject(call.name, axis == 0 ? "an array or a mutable sequence" : "an array, for an axis other than 0", x);
   }
   const nb::object items = is_ndarray(x) ? x.attr("swapaxes")(0, axis) : nb::borrow(x);

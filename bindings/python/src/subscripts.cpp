@@ -6,6 +6,7 @@
 
 #include "numpy_bridge.hpp"
 #include "parts.hpp"
+#include "probing.hpp"
 #include "strida/elementwise.hpp"
 #include "strida/error.hpp"
 #include "strida/indexing.hpp"
@@ -43,7 +44,7 @@ bool is_host_data(PyObject* object) {
     if (Py_SIZE(object) == 0) return true;
     object = PySequence_Fast_ITEMS(object)[0];
   }
-  return PyLong_Check(object) || is_ndarray(object) || !nb::hasattr(nb::borrow(object), "__dlpack__");
+  return PyLong_Check(object) || is_ndarray(object) || !has_attribute(nb::borrow(object), "__dlpack__");
 }
 
 PyObject* get_item(PyObject* self, PyObject* subscript) {
