@@ -153,9 +153,9 @@ JOBS: dict[str, tuple[int, Callable[[int], Work]]] = {
     "tape of slices": (500, on_values(gradient(lambda x: sum((row * row for row in x), x[0])), DEFERRED)),
     "tape of writes": (200, on_values(gradient(fill_rows), DEFERRED)),
     "tape of a stack": (500, on_values(gradient(lambda x: sd.stack([row * row for row in x])), 8)),
-    "gradient by many arrays": (500, on_values(lambda x: sd.grad(lambda a: sum(a).sum())(list(x)), 8)),
+    "gradient by many arrays": (500, on_values(lambda x: sd.grad(lambda a: sd.sum(sum(a, a[0])))(list(x)), 8)),
     "borrowed arrays": (1_000, many_borrows),
-    "members of an npz": (2_000, through_file(lambda path, arrays: sd.savez(path, **arrays), "x.npz")),
+    "members of an npz": (2_000, through_file(lambda path, arrays: sd.savez(path, *arrays.values()), "x.npz")),
     "members of a safetensors": (2_000, through_file(sd.save_safetensors, "x.safetensors")),
     "streams": (100, counted(many_streams)),
 }

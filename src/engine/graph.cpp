@@ -68,7 +68,7 @@ void run_blocking(FunctionRef<void()> work) {
 void Lock::unlock_and_release() noexcept {
   const auto releases = std::exchange(graph_.due_releases, {});
   graph_.mutex.unlock();
-  for (const auto& release : releases) (*release)();
+  for (const auto& release : releases) release();
 }
 
 // The wrapper takes an interpreter's lock on its way out, so the graph's lock must not be held then.

@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <forward_list>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -47,7 +48,7 @@ struct Graph {
   cuda::Queue* latest_queue = nullptr;
 
   /// Foreign deleters, which may do anything, wait here for the lock to be released.
-  std::vector<std::unique_ptr<std::function<void()>>> due_releases;
+  std::forward_list<std::function<void()>> due_releases;
 
   Counts counts;
   /// `explain` is running the planner on a copy of the graph.

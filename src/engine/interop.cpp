@@ -86,7 +86,8 @@ Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
   const Reach extent = is_empty ? Reach{.lowest = 0, .highest = -1} : reach(shape, strides);
   const auto item_bytes = static_cast<std::int64_t>(itemsize(dtype));
   const bool writable = options.writable && (is_empty || has_distinct_elements(shape, strides));
-  auto release = options.release ? std::make_unique<std::function<void()>>(std::move(options.release)) : nullptr;
+  std::forward_list<std::function<void()>> release;
+  if (options.release) release.push_front(std::move(options.release));
 
   const Lock lock;
   const engine::Ref storage = engine::make_storage(

@@ -94,7 +94,7 @@ Ref make_storage(Backend& backend, Device device, std::size_t bytes) {
 void destroy(Storage& storage) noexcept {
   if (storage.is_pending()) drop_node(storage);
   StorageList::remove(storage);
-  if (storage.release_foreign) graph().due_releases.push_back(std::move(storage.release_foreign));
+  if (storage.foreign) graph().due_releases.splice_after(graph().due_releases.before_begin(), storage.release_foreign);
   if (storage.data != nullptr) {
     Backend& backend = storage.device.is_cpu() ? *storage.backend : order_release(storage);
     if (!storage.foreign) free_memory(backend, storage.data, storage.bytes);

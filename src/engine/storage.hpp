@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <forward_list>
 #include <functional>
 #include <memory>
 #include <span>
@@ -152,7 +153,8 @@ struct Storage {
 
   /// The memory belongs to other code, which `release_foreign` tells when it is no longer needed.
   bool foreign = false;
-  std::unique_ptr<std::function<void()>> release_foreign;
+  /// Empty, or one function. It is in a list so that passing it on as the storage dies allocates nothing.
+  std::forward_list<std::function<void()>> release_foreign;
   int borrows = 0;
   /// Wide, since those that are left open only add up.
   std::int64_t exports = 0;

@@ -80,24 +80,31 @@ void update_in_rounds(std::string_view name, const Ufunc& function, Picks picks,
 
   const auto [lowest, highest] = reach(x.shape(), x.strides());
   const Array memory = engine::view(x, {highest - lowest + 1, 1, engine::layout(x).offset + lowest});
-  Array places = ravel(offsets_of(picks, x.strides()) - lowest);
+  const Array places = ravel(offsets_of(picks, x.strides()) - lowest);
   const Array by_place = argsort(places);
   const Array sorted = take_unchecked(places, by_place, 0);
-  const Array rounds = engine::iota(places.size(), x.device()) - searchsorted(sorted, sorted);
-  const Array order = take_unchecked(by_place, argsort(rounds), 0);
+  const Array first_picks = searchsorted(sorted, sorted);
+  const Array rounds = engine::iota(places.size(), x.device()) - first_picks;
+  const Array by_round = argsort(rounds);
   const Array every_round = engine::iota(max(rounds).item<std::int64_t>() + 1, x.device());
   const auto ends = searchsorted(sort(rounds), every_round, {.side = Side::Right}).to_vector<std::int64_t>();
-  places = take_unchecked(places, order, 0);
-  if (values) values = take_unchecked(ravel(broadcast_to(*values, picks.shape)), order, 0);
+  const Array slots = take_unchecked(first_picks, by_round, 0);
+  if (values) {
+    values = take_unchecked(ravel(broadcast_to(*values, picks.shape)), take_unchecked(by_place, by_round, 0), 0);
+  }
 
+  // The rounds work on a copy of the picked elements, so that `x` is untouched if one runs out of memory.
+  const Array elements = take_unchecked(memory, sorted, 0);
   std::int64_t begin = 0;
   for (const std::int64_t end : ends) {
-    const Array updated = sliced(places, 0, begin, end);
-    const Array result = call_on(function, take_unchecked(memory, updated, 0),
+    const Array updated = sliced(slots, 0, begin, end);
+    const Array result = call_on(function, take_unchecked(elements, updated, 0),
                                  values ? std::optional(sliced(*values, 0, begin, end)) : std::nullopt);
-    put_unchecked(memory, updated, convert(name, result, x.dtype()), 0);
+    put_unchecked(elements, updated, convert(name, result, x.dtype()), 0);
     begin = end;
   }
+  const Array distinct = sliced(slots, 0, 0, ends.front());
+  put_unchecked(memory, take_unchecked(sorted, distinct, 0), take_unchecked(elements, distinct, 0), 0);
 }
 
 /// A number that the array's dtype holds takes that dtype. Any other keeps its own, as NumPy's `at` has it.

@@ -5,8 +5,12 @@ So every allocation that a limit can refuse is refused once.
 """
 
 import gc
+import os
 import re
+import shutil
+import subprocess
 import warnings
+from pathlib import Path
 
 import gradient_table
 import numpy as np
@@ -113,6 +117,7 @@ EXPRESSIONS = [
     "xp.random.default_rng(0).permutation(p), xp.random.default_rng(0).gamma(abs(y) + 1)",
     "xp.grad(lambda a, b: xp.nn.layer_norm(xp.tanh(a @ b / 99), b[0], b[1])[k[0]].var(), (0, 1))(p, y)",
     "xp.asarray(np.ones((96, 192))[:, ::2]) + p.to_device('cpu').to_device(x.device)",
+    "xp.from_dlpack(np.ones((96, 96))).to_device(x.device) + p",
     "xp.load(folder / 'x.npy')",
     "xp.load(folder / 'swapped.npy')",
     "dict(xp.load(folder / 'x.npz'))",
@@ -241,6 +246,62 @@ def test_small_operations_reclaim_memory_too(source):
     assert float(pending[7]) == 2
 
 
+without_sanitizers = pytest.mark.skipif(
+    bool(re.search(r"lib[at]san", Path("/proc/self/maps").read_text())),
+    reason="a sanitizer needs its own allocator, and all the address space",
+)
+
+FAILING_NEW = """
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+static std::atomic<long> left = -1;
+
+extern "C" long fail_after(long count) { return left.exchange(count); }
+void* operator new(std::size_t bytes) {
+  if (left >= 0 && left-- == 0) throw std::bad_alloc();
+  return std::malloc(bytes);
+}
+"""
+
+
+@without_sanitizers
+@pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
+def test_each_allocation_on_the_heap_fails_in_turn(folder, tmp_path):
+    library = tmp_path / "failing_new.so"
+    command = ["c++", "-std=c++20", "-shared", "-fPIC", "-x", "c++", "-", "-o", library]
+    subprocess.run(command, input=FAILING_NEW, text=True, check=True)
+    program = f"""
+        import ctypes, itertools, pathlib, sys, numpy as np, strida as xp
+        sys.path.insert(0, "{Path(__file__).parent}")
+        from test_out_of_memory import EXPRESSIONS, WRITES, arrays_in, host, matrices
+        fail_after, pool, failures = ctypes.PyDLL("{library}").fail_after, xp.memory_pool(), 0
+        fail_after.argtypes, folder = [ctypes.c_long], pathlib.Path("{folder}")
+        untouched = [host(array) for array in matrices()]
+        # nanobind ends the process if its table of objects cannot grow, so this grows it first.
+        [xp.memory_pool() for _ in range(2000)]
+        for source in EXPRESSIONS + WRITES:
+            code = compile(source, "source", "exec" if source in WRITES else "eval")
+            for count in itertools.count():
+                names = dict(zip("xykp", matrices()), xp=xp, np=np, folder=folder)
+                fail_after(count)
+                try:
+                    xp.eval(*arrays_in(eval(code, names)))
+                except MemoryError:
+                    failures += 1
+                    assert all(map(np.array_equal, map(host, map(names.get, "xykp")), untouched)), source
+                is_past_the_last = fail_after(-1) >= 0
+                del names
+                assert pool.used_bytes() == 0, source
+                if is_past_the_last:
+                    break
+        assert failures > 300
+    """
+    run_python(program, {"STRIDA_DEVICE": "cpu", "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}"})
+
+
+@without_sanitizers
 def test_a_limit_on_the_address_space(tmp_path):
     program = f"""
         import os, resource, signal, numpy as np, strida as xp
@@ -274,9 +335,6 @@ def test_a_limit_on_the_address_space(tmp_path):
                 os._exit(0)
             assert os.wait()[1] == 0, source
     """
-    with open("/proc/self/maps") as maps:
-        if re.search(r"lib[at]san", maps.read()):
-            pytest.skip("a sanitizer needs all the address space")
     run_python(program, {"STRIDA_DEVICE": "cpu", "STRIDA_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"})
 
 
