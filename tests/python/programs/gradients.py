@@ -14,7 +14,7 @@ import random
 import numpy as np
 from gradient_check import check_gradients
 from gradient_table import CHECKED
-from support import LAYOUTS, fusion, host, noise
+from support import LAYOUTS, epsilon, fusion, host, noise
 
 import strida
 
@@ -85,9 +85,10 @@ class _Function:
 
     def _row(self, counter, number, arrays, layout):
         operands = []
-        for position, values in enumerate(map(np.asarray, CHECKED[number].inputs)):
+        for position, given in enumerate(CHECKED[number].inputs):
+            values = np.asarray(given, arrays[0].dtype)
             moving = _fit(arrays[position % 2], values)
-            # `as_strided` names places in memory, so its rows hold for one layout.
+            # `as_strided` names places in memory, so its row holds for one layout.
             free = values.ndim > 0 and "as_strided" not in CHECKED[number].name
             operand = LAYOUTS[layout](strida, values) if free else strida.array(values)
             operand += (moving - self._origin(counter, moving)) / 8
@@ -95,13 +96,31 @@ class _Function:
         results = CHECKED[number].function(*operands)
         results = results if isinstance(results, tuple | list) else [results]
         flat = strida.concat([result.reshape(-1) for result in results if result.dtype.kind == "f"])
-        return flat / max(np.abs(self._origin(counter, flat)).max(), 1)
+        return (flat / float(max(np.abs(self._origin(counter, flat)).max(), 1))).astype(arrays[0].dtype)
 
     def _origin(self, counter, x):
         index = next(counter)
         if index == len(self.origins):
             self.origins.append(host(strida.stop_gradient(x)))
         return self.origins[index]
+
+
+def _gradients(lines, inputs, dtype):
+    function = _Function(lines)
+
+    def total(x, y):
+        return sum((result * noise(result.shape, dtype)).sum() for result in function(x, y))
+
+    gradients = strida.grad(total, (0, 1))(*(strida.asarray(x.astype(dtype)) for x in inputs))
+    assert all(gradient.dtype == dtype for gradient in gradients)
+    return np.concatenate([host(gradient).ravel() for gradient in gradients])
+
+
+def _check_single_precision(lines, inputs):
+    """Differences are no use in float32, but its gradient must have half of its digits in common with float64's."""
+    single, double = (_gradients(lines, inputs, dtype) for dtype in ("float32", "float64"))
+    error = np.linalg.norm(single - double) / max(np.linalg.norm(double), 1)
+    assert error < epsilon("float32") ** 0.5, f"the float32 gradient is wrong by {error:.3g} of its norm"
 
 
 def check(lines):
@@ -111,3 +130,4 @@ def check(lines):
     function = _Function(lines[1:])
     with fusion(fused):
         check_gradients(function, *inputs, order=1)
+        _check_single_precision(lines[1:], inputs)

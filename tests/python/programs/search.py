@@ -56,18 +56,14 @@ def report(family, number):
     return "\n".join(script)
 
 
-def report_seed(seed):
-    number, turn = divmod(seed, len(FAMILIES))
-    return report(list(FAMILIES)[turn], number)
-
-
-def check_seeds(seeds, device, deadline):
+def check_seeds(seeds, families, device, deadline):
     """Prints the programs that fail, and gives how many ran and how many failed."""
     strida.set_default_device(device)
     faulthandler.enable()
     done = failed = 0
     for seed in itertools.takewhile(lambda _: time.time() < deadline, seeds):
-        script = report_seed(seed)
+        number, turn = divmod(seed, len(families))
+        script = report(families[turn], number)
         done += 1
         if script:
             failed += 1
