@@ -35,18 +35,18 @@ STAND_IN = r"""
 static int setting(const char* name, int usual) { return getenv(name) != NULL ? atoi(getenv(name)) : usual; }
 static int allocate(void** data, size_t bytes) { return *data = calloc(bytes, 1), 0; }
 
-int cuInit(void) { return setting("START", 0); }
-int cuDriverGetVersion(int* version) { return *version = setting("DRIVER", 13000), 0; }
+int cuInit(void) { return setting("STAND_IN_START", 0); }
+int cuDriverGetVersion(int* version) { return *version = setting("STAND_IN_DRIVER", 13000), 0; }
 int cuGetErrorString(int status, const char** text) { return *text = "the driver's words", 0; }
 int cuDeviceGetCount(int* count) { return *count = 1, 0; }
 int cuDeviceTotalMem_v2(size_t* bytes) { return *bytes = 1 << 30, 0; }
 int cuDeviceGetAttribute(int* value, int which) {
-  return *value = which == 75 ? setting("GPU", 9) : which == 76 ? 0 : 1024, 0;
+  return *value = which == 75 ? setting("STAND_IN_GPU", 9) : which == 76 ? 0 : 1024, 0;
 }
 int cuMemAlloc_v2(void** data, size_t bytes) { return allocate(data, bytes); }
 int cuMemHostAlloc(void** data, size_t bytes) { return allocate(data, bytes); }
 int nvrtcVersion(int* major, int* minor) {
-  return *major = setting("NVRTC", 130) / 10, *minor = setting("NVRTC", 130) % 10, 0;
+  return *major = setting("STAND_IN_NVRTC", 130) / 10, *minor = setting("STAND_IN_NVRTC", 130) % 10, 0;
 }
 int nvrtcGetNumSupportedArchs(int* count) { return *count = 2, 0; }
 int nvrtcGetSupportedArchs(int* numbers) { return numbers[0] = 75, numbers[1] = 90, 0; }
@@ -128,7 +128,8 @@ def run_with(built, tmp_path):
             "STRIDA_CACHE_DIR": str(tmp_path / "kernels"),
             "STRIDA_DEVICE": "cpu",
         }
-        return run_python(program, environment | settings).stdout.splitlines()
+        environment |= {f"STAND_IN_{name}": value for name, value in settings.items()}
+        return run_python(program, environment).stdout.splitlines()
 
     return run
 
