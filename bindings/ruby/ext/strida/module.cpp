@@ -1,4 +1,6 @@
 // The extension's entry point, and the functions that control evaluation.
+#include <sys/prctl.h>
+
 #include "define.hpp"
 #include "parts.hpp"
 #include "strida/control.hpp"
@@ -7,6 +9,13 @@ namespace strida::ruby {
 namespace {
 
 VALUE native = Qnil;
+
+// Ruby turns huge pages off for its process, and large arrays are then a tenth slower to read and far slower to
+// allocate. Linux 6.18 and later can allow them for just the memory that asks, as the library's does.
+void allow_huge_pages() {
+  constexpr unsigned long except_advised = 2;
+  if (prctl(PR_SET_THP_DISABLE, 1UL, except_advised, 0UL, 0UL) != 0) prctl(PR_SET_THP_DISABLE, 0UL, 0UL, 0UL, 0UL);
+}
 
 void define_control() {
   define("evaluate", [](const std::vector<Array>& arrays) { eval(arrays); });
@@ -29,6 +38,7 @@ VALUE native_module() noexcept { return native; }
 
 extern "C" [[gnu::visibility("default")]] void Init_native() {
   rb_ext_ractor_safe(true);
+  allow_huge_pages();
   release_lock_around_long_work();
   const VALUE strida_module = rb_define_module("Strida");
   native = rb_define_module_under(strida_module, "Native");
