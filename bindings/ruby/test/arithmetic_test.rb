@@ -22,7 +22,7 @@ class ArithmeticTest < Test::Unit::TestCase
     assert_equal [[-3, -3], [-1, 1]], dividends.divmod(xm::Int32[2, -2]).map(&:to_a)
     assert_array :Int32, [-2, 2], 20 / dividends
     assert_array :DFloat, [-1.5, 1.5], dividends % 5.5
-    [-> { dividends / 0 }, -> { dividends % [1, 0] }, -> { 1 / (dividends + 7) }, -> { xm::UInt8[1] / 256 }]
+    [-> { dividends / 0 }, -> { dividends % xm::Int8[1, 0] }, -> { 1 / (dividends + 7) }, -> { xm::UInt8[1] / 256 }]
       .each { assert_raise(ZeroDivisionError, &_1) }
   end
 
