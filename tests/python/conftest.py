@@ -6,7 +6,6 @@ STRIDA_TEST_PRECOMPILE=0 turns that compiling off, for a quick run.
 import functools
 import os
 import sys
-import warnings
 
 import numpy as np
 import pytest
@@ -114,4 +113,4 @@ def _numpy_is_the_reference(request, monkeypatch):
         monkeypatch.setattr(array, "__array_ufunc__", guarded(array.__array_ufunc__, is_no_operator))
     yield
     if called:
-        warnings.warn(f"Strida did the work of {sorted(called)}: pass host(x), or use numpy_dispatch", stacklevel=1)
+        pytest.fail(f"Strida did the work of {sorted(called)}: pass host(x), or use numpy_dispatch")
