@@ -406,6 +406,7 @@ def test_bad_arguments(gpu):
         (ValueError, "cudaStreamPerThread", lambda: cuda.Stream.wrap(2)),
         (ValueError, "35 is not a cudaStream_t", lambda: cuda.Stream.wrap(35)),
         (ValueError, "8 is not a cudaStream_t", lambda: strida.ones(3, device=gpu).__dlpack__(stream=8)),
+        (TypeError, "^device_attribute: ", lambda: cuda.device_attribute("a")),
         (ValueError, "negative", lambda: cuda.Stream.wrap(-5)),
         (TypeError, "expected a CUDA stream or its handle, but got 'a'", lambda: cuda.Stream.wrap("a")),
         (TypeError, "expected a strida.cuda.Event", lambda: cuda.Stream().wait(3)),
