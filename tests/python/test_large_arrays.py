@@ -183,7 +183,9 @@ def test_writes(check):
         strida.add.at(x, far, 1)
         x[3:] += 1
         assert_follows(x, lambda i: np.where(np.isin(i, far % n), np.uint8(9), value(i) + (i >= 3)))
-        x[x > 9] = 0
+        mask = x > 9
+        strida.eval(mask)
+        x[mask] = 0
         assert int(x.max()) == 9
 
     check(write)

@@ -75,11 +75,8 @@ def sweep(pool, function, make_arrays, several_outputs=False):
 
 
 ROWS = gradient_table.CHECKED + gradient_table.NOT_FLOATING + gradient_table.REFUSED
-# What a GPU does in its own way is in the tables below.
-on_the_cpu = pytest.mark.parametrize("device", ["cpu"], indirect=True)
 
 
-@on_the_cpu
 @pytest.mark.parametrize("part", range(8))
 def test_every_operation_on_small_arrays(pool, part):
     for row in ROWS[part::8]:
@@ -87,7 +84,8 @@ def test_every_operation_on_small_arrays(pool, part):
         sweep(pool, row.function, lambda row=row: [stored(x) for x in row.inputs])
 
 
-@on_the_cpu
+# The rules are the same on a GPU, where this would take a minute.
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
 @pytest.mark.parametrize("part", range(8))
 def test_every_gradient_on_small_arrays(pool, part):
     for row in gradient_table.CHECKED[part::8]:
