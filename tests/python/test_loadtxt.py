@@ -65,7 +65,10 @@ CASES = [
 def test_arguments(device, text, options):
     result = strida.loadtxt(io.StringIO(text), **options)
     assert result.device == strida.default_device()
-    assert_equal(result, np.loadtxt(io.StringIO(text), **options))
+    with warnings.catch_warnings():
+        # NumPy before 2.5 warns that it has changed how `max_rows` counts.
+        warnings.filterwarnings("ignore", "Input line .* contained no data")
+        assert_equal(result, np.loadtxt(io.StringIO(text), **options))
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
