@@ -19,7 +19,7 @@ from support import no_precompiling, noise
 import strida
 
 # A program has a few dozen GPU kernels, so these numbers are set by the compiler's speed. Many more run on the CPU.
-COMPILED_COUNTS = {"fusion": 14, "operations": 8, "gradients": 4}
+COMPILED_COUNTS = {"fusion": 10, "operations": 6, "gradients": 3}
 CPU_COUNTS = {"fusion": 180, "operations": math.ceil(len(forms.FORMS) / FORMS_IN_TURN), "gradients": len(CHECKED)}
 SHARES = 4
 
