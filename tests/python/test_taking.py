@@ -266,3 +266,8 @@ class TestAt:
         with pytest.raises(error):
             exec(statement, {"xp": strida, "x": x, "f": f})
         assert x.tolist() == f.tolist() == [3] * 4
+
+
+def test_take_checks_indices_when_the_result_is_empty():
+    with pytest.raises(IndexError, match=r"^take: index 3 is out of bounds"):
+        strida.take(strida.zeros((0, 2)), 3, axis=1)

@@ -241,9 +241,9 @@ layer("", "updated(lambda out: xp.scal(2, out), a)", "updated(lambda out: xp.axp
 # Order, sets and histograms.
 exact("sort argsort", "xp.$(a, axis={{axis}|None}, stable=True)")
 exact("", "a.argsort({axis}, stable=True)", "xp.lexsort((a, d), {axis})", "xp.sort_complex(u)", kinds=REAL)
-exact("", "xp.partition(a, {k}, {axis}).take({k}, {axis})", kinds=REAL)
+exact("", "xp.partition(a, {k}, {axis}).swapaxes(0, {axis})[{k}]", kinds=REAL)
 exact("", "updated(lambda out: out.partition({k}), u)[{k}]", "u[u.argpartition({k})[{k}]]", kinds=REAL)
-exact("", "xp.take_along_axis(a, xp.argpartition(a, {k}, {axis}), {axis}).take({k}, {axis})", kinds=REAL)
+exact("", "xp.take_along_axis(a, xp.argpartition(a, {k}, {axis}), {axis}).swapaxes(0, {axis})[{k}]", kinds=REAL)
 exact("", "xp.searchsorted(xp.sort(u), a, side='{left|right}')", "xp.sort(u).searchsorted(a)", kinds=REAL)
 exact("", "xp.digitize(a, xp.sort(u), {flag})", kinds=REAL, moderate=True)
 exact("", "xp.unique(a, True, {flag}, True)", "xp.sort(xp.unique_values(a))", kinds=REAL)

@@ -126,7 +126,8 @@ class OperationGenerator(Generator):
         shapes = {"u": (length,), "w": (length,), "v": (columns,), "p": (rows, inner), "q": (inner, columns)}
         shapes |= {"x": images, "y": images, "f": (4, 4, 3, 3), "g": (4,), "h": (4,), "s": (2, inner, inner)}
         if letter in "ij":
-            return self._indices(shape if letter == "j" else (self.random.choice(SIDES),), shape[axis])
+            count = self.random.choice(SIDES) if letter == "i" and shape[axis] else 0
+            return self._indices(shape if letter == "j" else (count,), shape[axis])
         if letter == "t":
             return first
         if letter == "a":
