@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "cuda/library.hpp"
+#include "cuda/shortage.hpp"
 #include "strida/cuda.hpp"
 
 namespace strida::cuda {
@@ -242,7 +243,7 @@ void Blas::use(Handle stream) {
 Handle Blas::handle(const CublasApi& api) {
   if (handle_ == nullptr) {
     Handle made = nullptr;
-    check_blas(api, api.create(&made));
+    check_blas(api, unless_short_of_memory("cuBLAS", api.create(&made)));
     // A new handle uses the default stream and no TF32. This keeps the partial sums of half types in float32 too.
     check_blas(api, api.set_math_mode(made, blas_full_precision_sums));
     handle_ = made;

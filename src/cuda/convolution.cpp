@@ -12,6 +12,7 @@
 #include "cuda/blas.hpp"
 #include "cuda/dnn_plan.hpp"
 #include "cuda/routines.hpp"
+#include "cuda/shortage.hpp"
 #include "cuda/weight_gradient.hpp"
 #include "strida/cuda.hpp"
 
@@ -121,7 +122,7 @@ class GpuConvolutions final : public Convolutions {
     const std::scoped_lock lock(mutex_);
     if (handle_ == nullptr) {
       Handle made = nullptr;
-      check_dnn(cudnn().create(&made));
+      check_dnn(unless_short_of_memory("cuDNN", cudnn().create(&made)));
       handle_ = made;
     }
     if (stream_ != context_.stream()) check_dnn(cudnn().set_stream(handle_, context_.stream()));

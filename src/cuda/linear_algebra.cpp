@@ -13,6 +13,7 @@
 #include "cuda/handwritten.hpp"
 #include "cuda/kernels/matrices.hpp"
 #include "cuda/routines.hpp"
+#include "cuda/shortage.hpp"
 #include "cuda/solver_entry_points.hpp"
 
 namespace strida::cuda {
@@ -301,7 +302,8 @@ class Solver final : public LinearAlgebra {
     const auto make = [&](Handle& kept, EntryPoint<Status(Handle*)> create) {
       if (kept != nullptr) return;
       Handle made = nullptr;
-      call(create, &made);
+      const auto create_or_run_out = [&] { return unless_short_of_memory("cuSOLVER", create(&made)); };
+      call(&create_or_run_out);
       kept = made;
     };
     make(handle_, api.create);
@@ -316,7 +318,7 @@ class Solver final : public LinearAlgebra {
   template <class Function, class... Arguments>
   void call(Function* function, Arguments... arguments) {
     context_.call_library([&] {
-      const Status status = function(arguments...);
+      const Status status = (*function)(arguments...);
       if (status == solver_allocation_failed) fail<OutOfMemoryError>("linalg: out of GPU memory in cuSOLVER");
       if (status != 0) fail<DeviceError>("linalg: cuSOLVER failed with status {}", status);
     });
