@@ -93,6 +93,7 @@ inline c128 sqrt(c128 z) {
 
 inline c128 exp(c128 z) {
   if (z.im == 0) return {::exp(z.re), z.im};
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN
   if (is_inf(z.re) && !is_finite(z.im)) return z.re > 0 ? c128{z.re, z.im - z.im} : c128{0, copysign(0.0, z.im)};
   return times_exp(unit_at(z.im), z.re);
 }
@@ -134,19 +135,23 @@ inline c128 times_cosh_sinh(c128 factors, double x) {
 
 inline c128 sinh(c128 z) {
   if (z.im == 0) return {::sinh(z.re), z.im};
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN
   if (!is_finite(z.im) && (z.re == 0 || is_inf(z.re))) return {z.re, z.im - z.im};
   return swapped(times_cosh_sinh(swapped(unit_at(z.im)), z.re));
 }
 
 inline c128 cosh(c128 z) {
   if (z.im == 0) return {::cosh(z.re), copysign(0.0, z.re) * z.im};
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN
   if (!is_finite(z.im) && z.re == 0) return {z.im - z.im, 0};
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN
   if (!is_finite(z.im) && is_inf(z.re)) return {fabs(z.re), z.im - z.im};
   return times_cosh_sinh(unit_at(z.im), z.re);
 }
 
 inline c128 c99_tanh(c128 z) {
   if (z.im == 0) return {::tanh(z.re), z.im};
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN
   if (!is_finite(z.im) && z.re == 0) return {z.re, z.im - z.im};
   if (!is_finite(z.im) && is_inf(z.re)) return {copysign(1.0, z.re), copysign(0.0, z.im)};
   const c128 unit = unit_at(z.im);
