@@ -1,6 +1,4 @@
 // The back end that runs on one stream. It has its own library handles and scratch state, so streams never share them.
-#include <typeinfo>
-
 #include "core/fail.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/blas.hpp"
@@ -10,7 +8,6 @@
 #include "cuda/handwritten.hpp"
 #include "cuda/launcher.hpp"
 #include "cuda/routines.hpp"
-#include "cuda/shortage.hpp"
 #include "cuda/transfer.hpp"
 
 namespace strida::cuda {
@@ -77,14 +74,7 @@ class StreamBackend final : public Queue, public Context {
 
   void call_library(FunctionRef<void()> call) override {
     const ContextScope scope(context_);
-    try {
-      gpu_.memory.retrying(call);
-    } catch (const DeviceError& error) {
-      if (typeid(error) != typeid(DeviceError) || !is_nearly_full()) throw;
-      // It is not made again, since it may have overwritten an operand's working copy.
-      gpu_.memory.give_back();
-      fail<OutOfMemoryError>("{}. The likely cause is that {} is out of memory", error.what(), device());
-    }
+    gpu_.memory.retrying(call);
   }
 
   Function find(const Handwritten& kernel) override {
