@@ -87,6 +87,10 @@ HWY_INLINE Pack combine_few_packs(Source source, std::int64_t first, std::int64_
 }
 
 template <class Op, class Pack, class Source>
+#ifdef __clang__
+// Clang 19 makes a loop of this recursion, and starts its minimum or maximum of integer vectors from a wrong value.
+[[clang::disable_tail_calls]]
+#endif
 HWY_NOINLINE Pack combine_packs(Source source, std::int64_t first, std::int64_t count) {
   if (count <= sequential_packs) return combine_few_packs<Op, Pack>(source, first, count);
   const std::int64_t half = (count + 7) / 8 * 4;
