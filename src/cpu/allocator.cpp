@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "core/address_sanitizer.hpp"
 #include "core/fail.hpp"
 #include "core/mapped_blocks.hpp"
 
@@ -40,9 +41,12 @@ bool could_ever_fit(std::size_t bytes) {
   return sysinfo(&machine) != 0 || bytes / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 
+// The sanitizer guards only what comes from malloc.
+bool is_mapped(std::size_t bytes) { return bytes >= huge_page && !address_sanitizer::is_on; }
+
 void* obtain(std::size_t bytes) {
-  if (bytes < huge_page) return std::aligned_alloc(Allocator::alignment, bytes);
-  if (!could_ever_fit(bytes)) return nullptr;
+  if (bytes >= huge_page && !could_ever_fit(bytes)) return nullptr;
+  if (!is_mapped(bytes)) return std::aligned_alloc(Allocator::alignment, bytes);
   // Only an aligned range gets huge pages, so map more and cut off the ends.
   void* mapped = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
@@ -58,22 +62,19 @@ void* obtain(std::size_t bytes) {
 }
 
 void return_to_system(void* data, std::size_t bytes) {
-  if (bytes < huge_page) {
-    std::free(data);
-  } else {
+  if (is_mapped(bytes)) {
     mapped_blocks::remove(data);
     munmap(data, bytes);
+  } else {
+    std::free(data);
   }
 }
 
 std::size_t default_capacity() {
-#ifdef __SANITIZE_ADDRESS__
   // A cached block would hide a use after free.
-  return 0;
-#else
+  if (address_sanitizer::is_on) return 0;
   const auto memory = static_cast<std::size_t>(std::max(sysconf(_SC_PHYS_PAGES), 0L) * sysconf(_SC_PAGESIZE));
   return std::clamp(memory / 16, std::size_t{64} << 20U, std::size_t{4} << 30U);
-#endif
 }
 
 }  // namespace
@@ -89,6 +90,7 @@ void* Allocator::allocate(std::size_t bytes) {
       use_.cached_bytes -= rounded;
       --use_.cached_blocks;
       use_.add_used(rounded);
+      address_sanitizer::limit(block, bytes, rounded);
       return block;
     }
     // Counted at once, so that two threads cannot pass the limit together.
@@ -106,6 +108,7 @@ void* Allocator::allocate(std::size_t bytes) {
     use_.used_bytes -= rounded;
     if (data != nullptr) {
       use_.add_used(rounded);
+      address_sanitizer::limit(data, bytes, rounded);
       return data;
     }
   }
@@ -122,6 +125,7 @@ void Allocator::release(void* data, std::size_t bytes) noexcept {
     lock.unlock();
     return return_to_system(data, rounded);
   }
+  address_sanitizer::limit(data, sizeof(FreeBlock), rounded);
   classes_[index] = {new (data) FreeBlock{classes_[index].first}, ++clock_};
   use_.cached_bytes += rounded;
   ++use_.cached_blocks;

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <new>
 
+#include "core/address_sanitizer.hpp"
+
 namespace strida::engine {
 
 /// Not thread-safe: the graph's lock guards it.
@@ -33,11 +35,8 @@ class FreeList {
     Slot* next;
   };
 
-#ifdef __SANITIZE_ADDRESS__
-  static constexpr std::size_t capacity = 0;  // recycling would hide a use after free
-#else
-  static constexpr std::size_t capacity = 1024;
-#endif
+  // Recycling would hide a use after free from the sanitizer.
+  static constexpr std::size_t capacity = address_sanitizer::is_on ? 0 : 1024;
 
   Slot* first_ = nullptr;
   std::size_t count_ = 0;
