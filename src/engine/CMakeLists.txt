@@ -1,5 +1,6 @@
 target_sources(strida_objects PRIVATE
   access.cpp
+  borrowed.cpp
   bounds.cpp
   build.cpp
   control.cpp

@@ -29,7 +29,7 @@ void synchronize_devices(std::optional<Device> only) {
   engine::evaluate_held(lock, [&](const Storage& storage) { return !only || storage.device == *only; });
   if (only && only->is_cpu()) return;
   const std::vector<int> gpus = only ? std::vector{only->index()} : graph().gpus;
-  lock.run_unlocked([&] { std::ranges::for_each(gpus, cuda::synchronize_device); }, [](bool /*succeeded*/) {});
+  lock.run_unlocked([&] { std::ranges::for_each(gpus, cuda::synchronize_device); });
 }
 
 std::atomic<void (*)(const char*)> sync_warning_handler = nullptr;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/function_ref.hpp"
+#include "engine/borrowed.hpp"
 #include "engine/storage.hpp"
 
 namespace strida::engine {
@@ -39,7 +40,7 @@ struct Graph {
   StorageList large_orphans;
   /// The pending Reduce nodes, oldest first.
   std::vector<Storage*> reductions;
-  std::vector<Storage*> borrowed;
+  BorrowedBuffers borrowed;
   /// The indices of the GPUs that have been used.
   std::vector<int> gpus;
   /// Until work may depend on another stream's, nothing needs to be ordered or noted.
@@ -88,6 +89,9 @@ class Lock {
 
   /// Runs `work` without the lock, and then `finish(succeeded)` with it. Rethrows what `work` threw.
   void run_unlocked(FunctionRef<void()> work, FunctionRef<void(bool)> finish);
+  void run_unlocked(FunctionRef<void()> work) {
+    run_unlocked(work, [](bool /*succeeded*/) {});
+  }
   /// Waits until some other thread's unlocked work has ended.
   void wait();
 

@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "core/fail.hpp"
+#include "engine/bounds.hpp"
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/ordering.hpp"
@@ -107,7 +108,9 @@ Export::Export(Array array, ExportOptions options) : array_(std::move(array)), w
   Backend& backend = engine::backend_for(array_.device());
   stream_ = &backend;
   Lock lock;
-  if (writable_ && !options.readable) discard_expression(array_, backend);
+  if (writable_ && !options.readable) {
+    engine::retry_after_reclaiming(lock, [&] { discard_expression(array_, backend); });
+  }
   engine::evaluate(lock, storage);
   if (writable_) engine::settle_readers(lock, storage);
   while (storage.busy) lock.wait();
@@ -146,7 +149,7 @@ Export::~Export() {
 Borrow::Borrow(Array array) : array_(std::move(array)) {
   Storage& storage = storage_of(array_);
   const Lock lock;
-  engine::graph().borrowed.push_back(&storage);
+  engine::graph().borrowed.add(storage);
   ++storage.borrows;
   storage.borrowed_exports = storage.writable_exports;
 }
@@ -164,8 +167,7 @@ void Borrow::end() {
   if (!std::exchange(active_, false)) return;
   Storage& storage = storage_of(array_);
   Lock lock;
-  auto& borrowed = engine::graph().borrowed;
-  borrowed.erase(std::ranges::find(borrowed, &storage));
+  engine::graph().borrowed.remove(storage);
   --storage.borrows;
   if (!storage.is_volatile()) return;
   engine::settle_readers(lock, storage);

@@ -30,7 +30,7 @@ void MemoryPool::reset_peak() const { controls(device_).reset_peak(); }
 
 void MemoryPool::release() const {
   engine::Lock lock;
-  lock.run_unlocked([&] { controls(device_).give_back(); }, [](bool /*succeeded*/) {});
+  lock.run_unlocked([&] { controls(device_).give_back(); });
 }
 
 std::optional<std::int64_t> MemoryPool::limit() const {

@@ -1,6 +1,6 @@
 #include "engine/settle.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "engine/engine.hpp"
 #include "engine/evaluate.hpp"
@@ -69,11 +69,9 @@ void settle_readers(Lock& lock, Storage& storage) {
 
 void settle_borrowed_aliases(Lock& lock, const Storage& target) {
   while (target.is_shared()) {
-    const auto alias = std::ranges::find_if(graph().borrowed, [&](const Storage* other) {
-      return other != &target && other->reader_count > 0 && !other->is_pending() && buffers_meet(*other, target);
-    });
-    if (alias == graph().borrowed.end()) return;
-    const Ref hold(**alias);
+    Storage* const alias = graph().borrowed.find_read_alias(target);
+    if (alias == nullptr) return;
+    const Ref hold(*alias);
     settle_readers(lock, *hold);
     order_after_uses(*hold);
   }

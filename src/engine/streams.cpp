@@ -1,12 +1,12 @@
 // The public streams and events, over the CUDA back end's queues.
 #include "strida/streams.hpp"
-#include "core/per_thread.hpp"
 
 #include <exception>
 #include <map>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/per_thread.hpp"
 #include "cuda/backend.hpp"
 #include "engine/evaluate.hpp"
 #include "strida/cuda.hpp"
@@ -44,10 +44,6 @@ bool is_being_computed_on(const Queue& queue) {
     if (storage->busy && storage->backend == &queue) return true;
   }
   return false;
-}
-
-void wait_unlocked(Lock& lock, FunctionRef<void()> wait) {
-  lock.run_unlocked(wait, [](bool /*succeeded*/) {});
 }
 
 }  // namespace
@@ -124,7 +120,7 @@ struct StreamInternals {
       fail<ValueError>("elapsed_ms: the events are on {} and {}", start.state_->device, end.state_->device);
     }
     const std::array keep = {start.state_->marker, end.state_->marker};
-    wait_unlocked(lock, [&] {
+    lock.run_unlocked([&] {
       first.wait();
       last.wait();
     });
@@ -184,7 +180,7 @@ std::uintptr_t Stream::handle() const noexcept { return state_->handle; }
 void Stream::synchronize() const {
   Lock lock;
   start_pending(lock, state_->queue);
-  wait_unlocked(lock, [&] { state_->queue.synchronize(); });
+  lock.run_unlocked([&] { state_->queue.synchronize(); });
 }
 
 bool Stream::query() const {
@@ -256,7 +252,7 @@ void Event::synchronize() const {
   const auto marker = StreamInternals::marker(*this);
   if (!marker) return;
   Lock lock;
-  wait_unlocked(lock, [&] { marker->wait(); });
+  lock.run_unlocked([&] { marker->wait(); });
 }
 
 bool Event::query() const {

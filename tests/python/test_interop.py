@@ -1,6 +1,7 @@
 """Sharing memory with other libraries, which may change it at any time."""
 
 import array
+import contextlib
 import gc
 import importlib.util
 import io
@@ -267,6 +268,18 @@ def test_a_borrow_ends_on_an_exception_and_may_be_written():
     assert_equal(result, np.full(5000, 4.0))
     with pytest.raises(ValueError, match="copy"), strida.borrow([1, 2]):
         pass
+
+
+@pytest.mark.parametrize("start", [0, 1500, 9000, 18000])
+def test_a_write_settles_the_readers_of_every_borrow_that_shares_its_memory(start):
+    values = np.arange(20000.0)
+    foreign = values.copy()
+    windows = [slice(None), slice(0, 2000), slice(1999, 9001), slice(10999, 13000), slice(17000, None)]
+    with contextlib.ExitStack() as scopes:
+        results = [scopes.enter_context(strida.borrow(foreign[window])) + 1 for window in windows]
+        strida.from_dlpack(foreign[start : start + 2000])[...] = -1
+        for result, window in zip(results, windows, strict=True):
+            assert_equal(result, values[window] + 1)
 
 
 def test_an_abandoned_borrow_ends_too():
