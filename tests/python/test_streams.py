@@ -214,18 +214,23 @@ DISTURBANCES = {
 @pytest.mark.parametrize("name", DISTURBANCES)
 def test_memory_is_not_changed_while_another_stream_reads_it(spin, name):
     owner, reader = cuda.Stream(), cuda.Stream()
+    # New values each time, since the result's block may still hold the last result.
+    seeds = iter(range(2))
 
     @twice
     def _():
+        values = sample(SIZE, seed=next(seeds))
         with owner:
-            holder = [stored(sample(SIZE))]
+            holder = [stored(values)]
+        owner.synchronize()
         with reader:
             spin()
             y = holder[0] + 1
             strida.eval(y)
         with owner:
             DISTURBANCES[name](holder)
-        assert_equal(y, sample(SIZE) + 1)
+        reader.synchronize()
+        assert_equal(y, values + 1)
 
 
 class Foreign:
