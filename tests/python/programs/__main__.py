@@ -2,13 +2,14 @@
 
 import argparse
 import concurrent.futures
+import faulthandler
 import functools
 import multiprocessing
 import os
 import sys
 import time
 
-from .search import FAMILIES, check_seeds
+from .search import FAMILIES, check_seed
 
 
 def main():
@@ -21,13 +22,15 @@ def main():
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no program after this long")
     options = parser.parse_args()
     seeds, deadline = range(options.seed, options.seed + options.count), time.time() + options.seconds
+    check = functools.partial(check_seed, families=options.families, device=options.device, deadline=deadline)
     # A forked child could not use a GPU.
-    with concurrent.futures.ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        check = functools.partial(check_seeds, families=options.families, device=options.device, deadline=deadline)
-        counts = list(pool.map(check, [seeds[job :: options.jobs] for job in range(options.jobs)]))
-    done, failed = map(sum, zip(*counts, strict=True))
-    print(f"{done} programs on {options.device} from seed {options.seed}: {failed} failed")
-    return 1 if failed else 0
+    context = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(options.jobs, context, faulthandler.enable) as pool:
+        outcomes = list(pool.map(check, seeds))
+    # Seeds are handed out in order, so a run that was cut short can go on from its first seed plus this count.
+    done = outcomes.index(None) if None in outcomes else len(outcomes)
+    print(f"{done} programs on {options.device} from seed {options.seed}: {outcomes.count(False)} failed")
+    return 1 if False in outcomes else 0
 
 
 if __name__ == "__main__":

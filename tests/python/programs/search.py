@@ -1,8 +1,6 @@
 """Turns a seed into a program, checks it, and cuts a failing one down to a script."""
 
 import contextlib
-import faulthandler
-import itertools
 import time
 
 from support import no_precompiling
@@ -56,16 +54,13 @@ def report(family, number):
     return "\n".join(script)
 
 
-def check_seeds(seeds, families, device, deadline):
-    """Prints the programs that fail, and gives how many ran and how many failed."""
+def check_seed(seed, families, device, deadline):
+    """Whether the program passes, or None after the deadline. One that fails is printed."""
+    if time.time() > deadline:
+        return None
     strida.set_default_device(device)
-    faulthandler.enable()
-    done = failed = 0
-    for seed in itertools.takewhile(lambda _: time.time() < deadline, seeds):
-        number, turn = divmod(seed, len(families))
-        script = report(families[turn], number)
-        done += 1
-        if script:
-            failed += 1
-            print(f"# seed {seed}\n{script}\n", flush=True)
-    return done, failed
+    number, turn = divmod(seed, len(families))
+    script = report(families[turn], number)
+    if script:
+        print(f"# seed {seed}\n{script}\n", flush=True)
+    return not script
