@@ -1,6 +1,8 @@
 // Size classes and the bound on cached memory.
 #include "cuda/memory_pool.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -12,16 +14,12 @@
 namespace strida::cuda {
 namespace {
 
-/// Eight classes to each doubling, but never finer than the driver's alignment or coarser than its pages.
-std::size_t size_class(std::size_t bytes) {
-  const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 512, std::size_t{2} << 20U);
-  return (std::max<std::size_t>(bytes, 1) + step - 1) & ~(step - 1);
-}
+bool is_under_compute_sanitizer() { return dlopen("libsanitizer-collection.so", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
 }  // namespace
 
 DeviceMemory::DeviceMemory(const PrimaryContext& context, std::size_t capacity)
-    : context_(context), capacity_(capacity) {
+    : context_(context), capacity_(capacity), is_checked_(is_under_compute_sanitizer()) {
   const ContextScope scope(context_);
   // A pool of our own, so that its settings do not touch other libraries.
   const PoolProperties properties{.device = context_.device};
@@ -33,7 +31,7 @@ DeviceMemory::Arena& DeviceMemory::add_arena(Handle stream, bool keeps_blocks) {
   const std::scoped_lock lock(mutex_);
   Arena& arena = arenas_.emplace_back();
   arena.stream_ = stream;
-  arena.keeps_blocks_ = keeps_blocks;
+  arena.keeps_blocks_ = keeps_blocks && !is_checked_;
   return arena;
 }
 
@@ -79,6 +77,12 @@ void DeviceMemory::release(Arena& arena, void* data, std::size_t bytes) noexcept
     // The driver has failed or is shutting down, or the host has no memory. Losing the block is all that is left.
     return;
   }
+}
+
+// Eight classes to each doubling, but never finer than the driver's alignment or coarser than its pages.
+std::size_t DeviceMemory::size_class(std::size_t bytes) const {
+  const std::size_t step = is_checked_ ? 1 : std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 512, 2U << 20U);
+  return (std::max<std::size_t>(bytes, 1) + step - 1) & ~(step - 1);
 }
 
 void* DeviceMemory::take_listed(Arena& arena, std::size_t size) {

@@ -62,6 +62,7 @@ class DeviceMemory final : public MemoryControls {
   }
 
  private:
+  std::size_t size_class(std::size_t bytes) const;
   void* take_listed(Arena& arena, std::size_t size);
   void* allocate_from_driver(const Arena& arena, std::size_t size);
   void free_to_driver(const Arena& arena, void* data) const;
@@ -71,6 +72,9 @@ class DeviceMemory final : public MemoryControls {
 
   const PrimaryContext& context_;
   const std::size_t capacity_;
+  /// Under compute-sanitizer blocks are neither rounded up nor kept, which would hide overruns and uses after a
+  /// release.
+  const bool is_checked_;
   /// Null on the few GPUs without stream-ordered pools, where plain allocations stand in.
   Handle pool_ = nullptr;
 

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs the GPU's tests under a tool of NVIDIA's compute-sanitizer: compute-sanitizer.sh memcheck|racecheck [pytest's options].
+# PYTHON names the interpreter, which must find strida.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tool=${1:?give the tool: memcheck or racecheck}
+shift
+command -v compute-sanitizer >/dev/null || { echo "$0: compute-sanitizer, from the CUDA toolkit, is not on PATH" >&2 && exit 1; }
+found=86
+# Strida asks the driver questions to which an error is the answer, and checks every status itself.
+sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no --max-connections 100)
+case $tool in
+  memcheck)
+    sanitized+=(--padding 256 --track-stream-ordered-races all)
+    planted='x[threadIdx.x + 1] = 0;'
+    ;;
+  racecheck)
+    # Only Strida's kernels: the races inside NVIDIA's libraries are not ours to judge.
+    sanitized+=(--kernel-name 'regex=^(strida|[A-Z][A-Za-z]*)_kernel$')
+    planted='__shared__ volatile int shared[100]; shared[threadIdx.x] = 1; x[threadIdx.x] = shared[99 - threadIdx.x];'
+    ;;
+  *) echo "$0: unknown tool '$tool'" >&2 && exit 2 ;;
+esac
+sanitized+=("${PYTHON:-python3}")
+
+status=0
+"${sanitized[@]}" - >/dev/null <<PLANTED || status=$?
+import strida
+kernel = strida.cuda.RawKernel('extern "C" __global__ void Planted_kernel(int* x) { $planted }', "Planted_kernel")
+kernel((1,), (100,), (strida.empty(100, "int32", device="cuda"),))
+strida.synchronize()
+PLANTED
+((status == found)) || { echo "$0: $tool missed a planted fault, so a clean run would mean nothing" >&2 && exit 1; }
+
+# These test other libraries, whole programs in processes of their own, the pool's cache, or kernels that wait for others.
+left_out=(array_api_libraries dask dask_cluster docs installation kernel_cache kmeans memory_pool nearest_image
+  nvidia_libraries other_libraries out_of_memory signals streams threads train)
+exec "${sanitized[@]}" -m pytest -k cuda $(printf -- '--ignore=tests/python/test_%s.py ' "${left_out[@]}") "$@"
