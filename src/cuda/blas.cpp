@@ -32,8 +32,10 @@ CublasApi load_cublas() {
 }
 
 void check_blas(const CublasApi& api, Status status) {
+  if (status == 0) return;
   if (status == blas_allocation_failed) fail<OutOfMemoryError>("matmul: out of GPU memory for cuBLAS's workspace");
-  if (status != 0) fail<DeviceError>("matmul: cuBLAS failed: {}", api.error_text(status));
+  require_room_for("cuBLAS");
+  fail<DeviceError>("matmul: cuBLAS failed: {}", api.error_text(status));
 }
 
 /// Alpha or beta, as a real or complex number of either precision.
@@ -243,7 +245,8 @@ void Blas::use(Handle stream) {
 Handle Blas::handle(const CublasApi& api) {
   if (handle_ == nullptr) {
     Handle made = nullptr;
-    check_blas(api, unless_short_of_memory("cuBLAS", api.create(&made)));
+    require_room_for("cuBLAS");
+    check_blas(api, api.create(&made));
     // A new handle uses the default stream and no TF32. This keeps the partial sums of half types in float32 too.
     check_blas(api, api.set_math_mode(made, blas_full_precision_sums));
     handle_ = made;

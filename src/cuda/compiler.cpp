@@ -13,6 +13,7 @@
 #include "core/fail.hpp"
 #include "cuda/kernel_cache.hpp"
 #include "cuda/nvrtc.hpp"
+#include "strida/cuda.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cuda {
@@ -145,6 +146,13 @@ std::string NvrtcProgram::output(Status (*get_size)(Handle, std::size_t*), Statu
   std::string bytes(size, '\0');
   if (size > 0) check_nvrtc(api_, get(handle_, bytes.data()));
   return bytes;
+}
+
+Version nvrtc_version() {
+  for (const int major : usable_majors()) {
+    if (const auto nvrtc = load_nvrtc(major)) return {.major = nvrtc->version.first, .minor = nvrtc->version.second};
+  }
+  fail<DeviceError>("cuda: found no NVRTC. {}", installation_advice("nvidia-cuda-nvrtc", usable_majors().front()));
 }
 
 void require_compiler(const std::string& architecture) { nvrtc_for(architecture); }

@@ -121,8 +121,10 @@ class GpuConvolutions final : public Convolutions {
   bool solve(const DnnProblem& problem, const std::array<void*, 3>& data) {
     const std::scoped_lock lock(mutex_);
     if (handle_ == nullptr) {
+      const auto create = cudnn().create;
+      require_room_for("cuDNN");
       Handle made = nullptr;
-      check_dnn(unless_short_of_memory("cuDNN", cudnn().create(&made)));
+      check_dnn(create(&made));
       handle_ = made;
     }
     if (stream_ != context_.stream()) check_dnn(cudnn().set_stream(handle_, context_.stream()));

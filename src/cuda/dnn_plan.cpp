@@ -8,6 +8,7 @@
 
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "cuda/shortage.hpp"
 
 namespace strida::cuda {
 namespace {
@@ -219,6 +220,7 @@ std::size_t modest_workspace(const ConvolutionShape& shape) {
 void check_dnn(Status status) {
   if (status == 0) return;
   if (status == status_out_of_memory) fail<OutOfMemoryError>("conv: out of GPU memory for cuDNN");
+  require_room_for("cuDNN");
   std::array<char, 512> detail{};
   cudnn().last_error_text(detail.data(), detail.size() - 1);
   fail<DeviceError>("conv: cuDNN failed: {} {}", cudnn().error_text(status), detail.data());

@@ -36,8 +36,6 @@ inline constexpr unsigned memory_on_host = 1;
 inline constexpr unsigned pinned_for_all_contexts = 1;
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr unsigned stream_non_blocking = 1;
-inline constexpr std::uintptr_t legacy_stream = 1;
-inline constexpr std::uintptr_t per_thread_stream = 2;
 inline constexpr int version_major = 0;
 inline constexpr int version_minor = 1;
 

@@ -297,13 +297,14 @@ class Solver final : public LinearAlgebra {
   /// Loads cuSOLVER and makes its handles, if that is still to do. They are the caller's while it holds the lock.
   std::unique_lock<std::mutex> start() {
     const CusolverApi& api = cusolver();
+    // A kernel that cuSOLVER once fails to load stays lost to the process, so it is never left to try.
+    context_.call_library([] { require_room_for("cuSOLVER"); });
     std::unique_lock lock(mutex_);
     api_ = &api;
     const auto make = [&](Handle& kept, EntryPoint<Status(Handle*)> create) {
       if (kept != nullptr) return;
       Handle made = nullptr;
-      const auto create_or_run_out = [&] { return unless_short_of_memory("cuSOLVER", create(&made)); };
-      call(&create_or_run_out);
+      call(create, &made);
       kept = made;
     };
     make(handle_, api.create);
@@ -318,9 +319,11 @@ class Solver final : public LinearAlgebra {
   template <class Function, class... Arguments>
   void call(Function* function, Arguments... arguments) {
     context_.call_library([&] {
-      const Status status = (*function)(arguments...);
+      const Status status = function(arguments...);
+      if (status == 0) return;
       if (status == solver_allocation_failed) fail<OutOfMemoryError>("linalg: out of GPU memory in cuSOLVER");
-      if (status != 0) fail<DeviceError>("linalg: cuSOLVER failed with status {}", status);
+      require_room_for("cuSOLVER");
+      fail<DeviceError>("linalg: cuSOLVER failed with status {}", status);
     });
   }
 

@@ -8,7 +8,6 @@
 #include "cuda/compiler.hpp"
 #include "cuda/dnn_entry_points.hpp"
 #include "cuda/gpu.hpp"
-#include "cuda/library.hpp"
 #include "cuda/solver_entry_points.hpp"
 #include "strida/cuda.hpp"
 
@@ -134,17 +133,6 @@ Version driver_version() {
   int version = 0;
   check(driver(), driver().version(&version), querying);
   return {.major = version / 1000, .minor = version % 1000 / 10};
-}
-
-Version nvrtc_version() {
-  for (const int major : usable_majors()) {
-    const auto library = Library::find(fmt::format("libnvrtc.so.{}", major));
-    if (!library) continue;
-    NvrtcApi api;
-    library->bind(api.version, "nvrtcVersion");
-    if (Version version; api.version(&version.major, &version.minor) == 0) return version;
-  }
-  fail<DeviceError>("cuda: found no NVRTC. {}", installation_advice("nvidia-cuda-nvrtc", usable_majors().front()));
 }
 
 Version cublas_version() { return version_from("cuBLAS", cublas().property); }

@@ -40,6 +40,7 @@ int cuDriverGetVersion(int* version) { return *version = setting("STAND_IN_DRIVE
 int cuGetErrorString(int status, const char** text) { return *text = "the driver's words", 0; }
 int cuDeviceGetCount(int* count) { return *count = 1, 0; }
 int cuDeviceTotalMem_v2(size_t* bytes) { return *bytes = 1 << 30, 0; }
+int cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = *total = 1 << 30, 0; }
 int cuDeviceGetAttribute(int* value, int which) {
   return *value = which == 75 ? setting("STAND_IN_GPU", 9) : which == 76 ? 0 : 1024, 0;
 }

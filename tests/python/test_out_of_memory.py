@@ -348,20 +348,26 @@ def test_a_full_gpu(gpu):
         values = np.random.default_rng(0).integers(0, 9, (2048, 2048)).astype("float32")
         x, blocks = xp.asarray(values), []
         pending = x + 1
-        for size in (1 << 30, 1 << 25, 1 << 20):
-            with pytest.raises(xp.OutOfMemoryError, match="out of memory on cuda:0"):
-                while True:
-                    blocks.append(xp.empty(size, "uint8"))
+        images, weights = x.reshape(16, 16, 128, 128), x[:16, :144].reshape(16, 16, 3, 3)
+        # First each library starts, and then it loads more kernels.
         sources = ["x @ x", "xp.sort(pending)", "xp.cumsum(x)", "xp.linalg.inv(x)", "x.var(axis=0)"]
-        sources.append("xp.nn.conv(x.reshape(16, 16, 128, 128), x[:16, :144].reshape(16, 16, 3, 3))")
+        sources += ["xp.nn.conv(images, weights)", "xp.linalg.eigvalsh(x[:99, :99])"]
+        for dtype in ("float64", "float16", "complex64"):
+            sources.append(f"x[:99].astype('{dtype}') @ x.astype('{dtype}')")
+        for dtype in ("float64", "float16"):
+            sources.append(f"xp.nn.conv(images.astype('{dtype}'), weights.astype('{dtype}'))")
         for source in sources:
-            # The first use of each library comes with no memory left, and more is freed until it works.
+            for size in (1 << 30, 1 << 25, 1 << 20):
+                with pytest.raises(xp.OutOfMemoryError, match="out of memory on cuda:0"):
+                    while True:
+                        blocks.append(xp.empty(size, "uint8"))
+            # Each comes with no memory left, and more is freed until it works.
             while True:
                 try:
                     result = eval(source).to_device("cpu")
                     break
                 except xp.OutOfMemoryError:
-                    blocks.pop()
+                    del blocks[-4:]
             assert np.array_equal(result, eval(source).to_device("cpu")), source
         assert np.array_equal(pending.to_device("cpu"), values + 1)
         """,

@@ -72,7 +72,6 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(pinned_for_all_contexts == CU_MEMHOSTREGISTER_PORTABLE);
   static_assert(pointer_device == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
   static_assert(version_major == MAJOR_VERSION && version_minor == MINOR_VERSION);
-  EXPECT_EQ(per_thread_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   static_assert(blas_allocation_failed == CUBLAS_STATUS_ALLOC_FAILED);
   static_assert(blas_as_is == CUBLAS_OP_N && blas_transpose == CUBLAS_OP_T);
   static_assert(blas_default_algorithm == CUBLAS_GEMM_DEFAULT);
@@ -82,7 +81,6 @@ TEST(EntryPoints, ConstantsMatchTheHeaders) {
   static_assert(blas_float16 == CUDA_R_16F && blas_bfloat16 == CUDA_R_16BF);
   static_assert(blas_float32 == CUDA_R_32F && blas_float64 == CUDA_R_64F);
   static_assert(blas_complex64 == CUDA_C_32F && blas_complex128 == CUDA_C_64F);
-  EXPECT_EQ(legacy_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY));
 }
 
 TEST(EntryPoints, ThoseOfModulesMatchTheHeaders) {
