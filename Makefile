@@ -4,6 +4,8 @@
 #   make test     the C++, Ruby and Python tests. ARGS go to pytest.
 #   make test-large
 #                 arrays past 2^31 and 2^32 elements, and a full GPU. It takes most of each device's memory.
+#   make test-gpu-sanitizers
+#                 the GPU's tests under compute-sanitizer's memcheck and racecheck. ARGS go to pytest.
 #   make wheel    a self-contained wheel for the Python in .venv, in dist/.
 #   make test-packages
 #                 installs the wheel, the gem, the CMake package and pip's builds elsewhere, and runs k-means from each.
@@ -49,7 +51,7 @@ cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=cc
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test test-programs test-large wheel test-packages conformance ruby-suite bench bench-ruby lint format
+.PHONY: demo test test-programs test-large test-gpu-sanitizers wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
 demo:
@@ -68,6 +70,12 @@ test-large:
 	scripts/setup.sh build test
 	$(call build,$(BUILD),strida_python)
 	$(PYTHON) -m pytest -m large -rs $(ARGS)
+
+test-gpu-sanitizers:
+	scripts/setup.sh build test
+	$(call build,$(BUILD),strida_python)
+	for tool in memcheck racecheck; do PYTHONPATH=$(CURDIR)/$(BUILD)/python PYTHON=$(BIN)/python \
+	  scripts/compute-sanitizer.sh $$tool --numprocesses=$(JOBS) --maxprocesses=16 $(ARGS) || exit; done
 
 test-programs:
 	scripts/setup.sh build test

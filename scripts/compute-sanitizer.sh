@@ -12,13 +12,20 @@ found=86
 sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no --max-connections 100)
 case $tool in
   memcheck)
-    sanitized+=(--padding 256 --track-stream-ordered-races all)
+    sanitized+=(--destroy-on-device-error kernel --padding 256 --track-stream-ordered-races all)
     planted='x[threadIdx.x + 1] = 0;'
+    # These test other libraries, whole programs, the pool's cache, or kernels written for the test.
+    selection=(--ignore=tests/python/test_{array_api_libraries,dask,dask_cluster,docs,installation,kernel_cache,kmeans}.py
+      --ignore=tests/python/test_{memory_pool,nearest_image,nvidia_libraries,other_libraries,out_of_memory}.py
+      --ignore=tests/python/test_{profiler_ranges,raw_kernels,signals,streams,threads,train}.py)
     ;;
   racecheck)
     # Only Strida's kernels: the races inside NVIDIA's libraries are not ours to judge.
     sanitized+=(--kernel-name 'regex=^(strida|[A-Z][A-Za-z]*)_kernel$')
     planted='__shared__ volatile int shared[100]; shared[threadIdx.x] = 1; x[threadIdx.x] = shared[99 - threadIdx.x];'
+    # It checks shared memory, which the kernels of these tests use. Its time grows with every access.
+    selection=(--megabytes=16 tests/python/test_{convolution,distance,fusion,histograms,manipulation,reduction_kernel}.py
+      tests/python/test_{reductions,rows,scans,selection,sorting}.py)
     ;;
   *) echo "$0: unknown tool '$tool'" >&2 && exit 2 ;;
 esac
@@ -33,7 +40,5 @@ strida.synchronize()
 PLANTED
 ((status == found)) || { echo "$0: $tool missed a planted fault, so a clean run would mean nothing" >&2 && exit 1; }
 
-# These test other libraries, whole programs in processes of their own, the pool's cache, or kernels that wait for others.
-left_out=(array_api_libraries dask dask_cluster docs installation kernel_cache kmeans memory_pool nearest_image
-  nvidia_libraries other_libraries out_of_memory signals streams threads train)
-exec "${sanitized[@]}" -m pytest -k cuda $(printf -- '--ignore=tests/python/test_%s.py ' "${left_out[@]}") "$@"
+export PYTHONPATH=$PWD/tests/python${PYTHONPATH:+:$PYTHONPATH}
+exec "${sanitized[@]}" -m pytest -p gpu_selection "${selection[@]}" "$@"

@@ -297,7 +297,7 @@ class Solver final : public LinearAlgebra {
   /// Loads cuSOLVER and makes its handles, if that is still to do. They are the caller's while it holds the lock.
   std::unique_lock<std::mutex> start() {
     const CusolverApi& api = cusolver();
-    // A kernel that cuSOLVER once fails to load stays lost to the process, so it is never left to try.
+    // A call that fails for lack of room can make the next one fail too, even after memory has been freed.
     context_.call_library([] { require_room_for("cuSOLVER"); });
     std::unique_lock lock(mutex_);
     api_ = &api;

@@ -81,7 +81,10 @@ void DeviceMemory::release(Arena& arena, void* data, std::size_t bytes) noexcept
 
 // Eight classes to each doubling, but never finer than the driver's alignment or coarser than its pages.
 std::size_t DeviceMemory::size_class(std::size_t bytes) const {
-  const std::size_t step = is_checked_ ? 1 : std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 512, 2U << 20U);
+  // Kernels read whole aligned blocks of this size: see `load` in prelude/memory.cuh.
+  constexpr std::size_t widest_load = 16;
+  const std::size_t step =
+      is_checked_ ? widest_load : std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 512, 2U << 20U);
   return (std::max<std::size_t>(bytes, 1) + step - 1) & ~(step - 1);
 }
 

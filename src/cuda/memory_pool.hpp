@@ -72,8 +72,7 @@ class DeviceMemory final : public MemoryControls {
 
   const PrimaryContext& context_;
   const std::size_t capacity_;
-  /// Under compute-sanitizer blocks are neither rounded up nor kept, which would hide overruns and uses after a
-  /// release.
+  /// Under compute-sanitizer there are no size classes or free lists, which would hide overruns and stale uses.
   const bool is_checked_;
   /// Null on the few GPUs without stream-ordered pools, where plain allocations stand in.
   Handle pool_ = nullptr;

@@ -1,0 +1,42 @@
+"""A pytest plugin that keeps only the GPU's tests, and can thin them for a tool as slow as compute-sanitizer."""
+
+import collections
+import random
+
+import pytest
+
+import strida
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, help="run at most this many of each test's cases, always the same ones")
+    parser.addoption("--megabytes", type=int, help="skip a test when it needs more of the GPU's memory than this")
+
+
+def _uses_gpu(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return "gpu" in item.fixturenames or parameters.get("device") == "cuda"
+
+
+def pytest_collection_modifyitems(config, items):
+    by_test = collections.defaultdict(list)
+    for item in filter(_uses_gpu, items):
+        by_test[item.nodeid.partition("[")[0]].append(item)
+    most = config.getoption("cases") or len(items)
+    kept = {
+        case for test, cases in by_test.items() for case in random.Random(test).sample(cases, min(most, len(cases)))
+    }
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    megabytes = item.config.getoption("megabytes")
+    if megabytes is None:
+        return (yield)
+    strida.cuda.memory_pool().set_limit(megabytes << 20)
+    try:
+        return (yield)
+    except strida.OutOfMemoryError:
+        pytest.skip(f"needs more than {megabytes} MiB")
