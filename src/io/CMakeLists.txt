@@ -1,4 +1,3 @@
-target_link_libraries(strida_objects PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 set_source_files_properties(installation.cpp TARGET_DIRECTORY strida_objects
                             PROPERTIES COMPILE_DEFINITIONS "STRIDA_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(strida_objects PRIVATE FastFloat::fast_float ZLIB::ZLIB nlohmann_json::nlohmann_json)
@@ -6,10 +5,11 @@ target_link_libraries(strida_objects PRIVATE FastFloat::fast_float ZLIB::ZLIB nl
 target_sources(strida_objects PRIVATE
   archive.cpp
   byte_streams.cpp
+  compression.cpp
   dlpack.cpp
   element_text.cpp
-  installation.cpp
   elements.cpp
+  installation.cpp
   npy.cpp
   npy_header.cpp
   npz.cpp

@@ -8,7 +8,8 @@
 #include "engine/engine.hpp"
 #include "io/fields.hpp"
 #include "io/npy.hpp"
-#include "io/safetensors_header.hpp"
+#include "io/utf8.hpp"
+#include "io/zip.hpp"
 #include "ops/checks.hpp"
 
 namespace strida {
@@ -68,7 +69,7 @@ Format format_of(Reader& reader) {
   if (npy_signature.starts_with(start.substr(0, npy_signature.size()))) return Format::Npy;
   // This format has no signature, and its first field, a length, may look like any other's.
   if (start.size() == enough && start.back() == '{' && start[enough - 2] == '\0') return Format::Safetensors;
-  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return Format::Npz;
+  if (start.starts_with(zip::local_signature) || start.starts_with(zip::end_signature)) return Format::Npz;
   const bool is_pickle = start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
   fail<ValueError>("load: {} is not a .npy file, nor a .npz or .safetensors one{}", reader.name(),
                    is_pickle ? ": it is a pickle, and Strida never unpickles a file" : "");
@@ -84,22 +85,32 @@ LoadOptions settled(LoadOptions options) {
   return options;
 }
 
-std::shared_ptr<Reader> open(const Input& file, const LoadOptions& options) {
-  return std::make_shared<Reader>("load", file, options.mmap_mode == MapMode::ReadWrite);
-}
+/// A file whose format is known, and of which nothing has been taken yet.
+struct Opened {
+  Opened(const Input& file, const LoadOptions& given)
+      : options(settled(given)),
+        reader(std::make_shared<Reader>("load", file, options.mmap_mode == MapMode::ReadWrite)),
+        format(format_of(*reader)) {}
 
-Archive make_archive(std::shared_ptr<Reader> reader, Format format, const LoadOptions& options) {
-  auto state = std::make_shared<detail::ArchiveState>();
-  state->contents = format == Format::Npz ? open_npz(*reader) : open_safetensors(*reader);
-  state->options = options;
-  state->options.mmap_mode.reset();
-  state->file_name = reader->name();
-  state->reader = std::move(reader);
-  for (std::size_t position = 0; const std::string& name : state->contents.names) {
-    if (state->positions.insert_or_assign(name, position++).second) state->files.push_back(name);
+  Array array() const { return read_elements(*reader, read_npy_header(*reader), options); }
+
+  Archive archive() const {
+    auto state = std::make_shared<detail::ArchiveState>();
+    state->contents = format == Format::Npz ? open_npz(*reader) : open_safetensors(*reader);
+    state->options = options;
+    state->options.mmap_mode.reset();
+    state->file_name = reader->name();
+    state->reader = reader;
+    for (std::size_t position = 0; const std::string& name : state->contents.names) {
+      if (state->positions.insert_or_assign(name, position++).second) state->files.push_back(name);
+    }
+    return Archive(std::move(state));
   }
-  return Archive(std::move(state));
-}
+
+  LoadOptions options;
+  std::shared_ptr<Reader> reader;
+  Format format;
+};
 
 }  // namespace
 
@@ -149,29 +160,21 @@ void Archive::close() const {
 }
 
 Array load(const Input& file, const LoadOptions& options) {
-  const LoadOptions chosen = io::settled(options);
-  const auto reader = io::open(file, chosen);
-  if (io::format_of(*reader) != io::Format::Npy) {
-    fail<ValueError>("load: {} holds named arrays; open it with load_archive", reader->name());
-  }
-  return io::read_elements(*reader, io::read_npy_header(*reader), chosen);
+  const io::Opened opened(file, options);
+  if (opened.format == io::Format::Npy) return opened.array();
+  fail<ValueError>("load: {} holds named arrays; open it with load_archive", opened.reader->name());
 }
 
 Archive load_archive(const Input& file, const LoadOptions& options) {
-  const LoadOptions chosen = io::settled(options);
-  const auto reader = io::open(file, chosen);
-  const io::Format format = io::format_of(*reader);
-  if (format == io::Format::Npy)
-    fail<ValueError>("load_archive: {} holds one array; read it with load", reader->name());
-  return io::make_archive(reader, format, chosen);
+  const io::Opened opened(file, options);
+  if (opened.format != io::Format::Npy) return opened.archive();
+  fail<ValueError>("load_archive: {} holds one array; read it with load", opened.reader->name());
 }
 
 std::variant<Array, Archive> load_any(const Input& file, const LoadOptions& options) {
-  const LoadOptions chosen = io::settled(options);
-  const auto reader = io::open(file, chosen);
-  const io::Format format = io::format_of(*reader);
-  if (format != io::Format::Npy) return io::make_archive(reader, format, chosen);
-  return io::read_elements(*reader, io::read_npy_header(*reader), chosen);
+  const io::Opened opened(file, options);
+  if (opened.format == io::Format::Npy) return opened.array();
+  return opened.archive();
 }
 
 }  // namespace strida

@@ -7,6 +7,7 @@
 #include "io/elements.hpp"
 #include "io/fields.hpp"
 #include "io/safetensors_header.hpp"
+#include "io/utf8.hpp"
 #include "io/writer.hpp"
 
 namespace strida {

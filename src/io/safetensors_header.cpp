@@ -139,8 +139,6 @@ class Events final : public Json::json_sax_t {
   unsigned seen_ = 0;
 };
 
-std::string quoted(const std::string& text) { return Json(text).dump(); }
-
 }  // namespace
 
 SafetensorsHeader parse_safetensors_header(std::string_view text, std::string_view file) {
@@ -156,19 +154,10 @@ std::string format_safetensors_header(const SafetensorsHeader& header) {
     std::string shape;
     for (const std::int64_t length : tensor.shape)
       shape.append(shape.empty() ? "" : ",").append(std::to_string(length));
-    text += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", io::quoted(tensor.name),
+    text += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", Json(tensor.name).dump(),
                         tensor.dtype, shape, tensor.begin, tensor.end);
   }
   return fmt::format("{{{}}}", std::string_view(text).substr(text.empty() ? 0 : 1));
-}
-
-bool is_utf8(const std::string& text) {
-  try {
-    io::quoted(text);
-    return true;
-  } catch (const Json::type_error&) {
-    return false;
-  }
 }
 
 }  // namespace strida::io

@@ -33,7 +33,4 @@ SafetensorsHeader parse_safetensors_header(std::string_view text, std::string_vi
 /// All its text is UTF-8.
 std::string format_safetensors_header(const SafetensorsHeader& header);
 
-/// Whether `text` is well-formed UTF-8, as JSON and zip's names must be.
-bool is_utf8(const std::string& text);
-
 }  // namespace strida::io

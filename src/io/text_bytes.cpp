@@ -2,14 +2,11 @@
 #include "io/text_bytes.hpp"
 
 #include <iconv.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
 
-#include "engine/blocking.hpp"
 #include "io/text_cells.hpp"
 
 namespace strida::io::txt {
@@ -20,51 +17,6 @@ constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 bool names_gzip(const std::string& path) { return path.ends_with(".gz") || path.ends_with(".GZ"); }
 
 }  // namespace
-
-class Gzip {
- public:
-  explicit Gzip(bool compresses) : compresses_(compresses) {
-    constexpr int window = MAX_WBITS + 16;  // with gzip's header
-    const int status = compresses
-                           ? deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window, 8, Z_DEFAULT_STRATEGY)
-                           : inflateInit2(&stream_, window);
-    if (status != Z_OK) fail<OutOfMemoryError>("{}: zlib cannot start", compresses ? "savetxt" : "loadtxt");
-  }
-  Gzip(const Gzip&) = delete;
-  Gzip& operator=(const Gzip&) = delete;
-  ~Gzip() { compresses_ ? deflateEnd(&stream_) : inflateEnd(&stream_); }
-
-  /// Takes from the start of `input`, and adds at most `room` bytes to `output`. False if the input is damaged.
-  bool step(std::string_view& input, std::string& output, std::size_t room, bool finish = false) {
-    if (!compresses_ && is_complete_) {
-      // A file may be several, joined, and padded with zeros.
-      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
-      if (input.empty()) return true;
-      inflateReset(&stream_);
-    }
-    const std::size_t offered = std::min<std::size_t>(input.size(), INT32_MAX);
-    room = std::min<std::size_t>(room, INT32_MAX);
-    output.resize(output.size() + room);
-    stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
-    stream_.avail_in = offered;
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data() + output.size() - room);
-    stream_.avail_out = room;
-    int status = Z_OK;
-    engine::run_blocking([&] {
-      status = compresses_ ? deflate(&stream_, finish ? Z_FINISH : Z_NO_FLUSH) : inflate(&stream_, Z_NO_FLUSH);
-    });
-    input.remove_prefix(offered - stream_.avail_in);
-    output.resize(output.size() - stream_.avail_out);
-    is_complete_ = status == Z_STREAM_END;
-    return status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR;
-  }
-  bool is_complete() const noexcept { return is_complete_; }
-
- private:
-  z_stream stream_{};
-  bool compresses_;
-  bool is_complete_ = false;
-};
 
 class Recoder {
  public:
@@ -103,7 +55,7 @@ class Recoder {
 
 LineReader::LineReader(const Input& input, const std::optional<std::string>& encoding, bool thrifty)
     : reader_("loadtxt", input), stream_(thrifty ? input.source() : nullptr) {
-  if (names_gzip(input.path())) gzip_ = std::make_unique<Gzip>(false);
+  if (names_gzip(input.path())) gzip_.emplace("loadtxt", Compression::Direction::Unpack, Framing::Gzip);
   if (encoding) recoder_ = std::make_unique<Recoder>(*encoding, false);
 }
 
@@ -127,7 +79,16 @@ bool LineReader::read_bytes(std::string& destination, std::size_t bytes) {
   while (destination.size() == before) {
     const bool has_input = !compressed_.empty() || append(compressed_, block_bytes);
     std::string_view rest = compressed_;
-    const bool is_sound = gzip_->step(rest, destination, std::min(bytes, 4 * block_bytes));
+    if (gzip_->is_complete()) {
+      // A file may be several, joined, and padded with zeros.
+      rest.remove_prefix(std::min(rest.find_first_not_of('\0'), rest.size()));
+      if (!rest.empty()) gzip_->restart();
+    }
+    if (!gzip_->is_complete()) {
+      destination.resize(before + std::min(bytes, 4 * block_bytes));
+      destination.resize(before + gzip_->step(rest, writable_bytes(destination).subspan(before)));
+    }
+    const bool is_sound = gzip_->damage().empty();
     compressed_.erase(0, compressed_.size() - rest.size());
     const bool has_ended = !has_input && destination.size() == before;
     if (!is_sound || (has_ended && !gzip_->is_complete())) {
@@ -184,14 +145,14 @@ void LineReader::put_back() {
 }
 
 TextWriter::TextWriter(const Output& output, const std::optional<std::string>& encoding)
-    : recoder_(encoding ? std::make_unique<Recoder>(*encoding, true) : nullptr),
-      gzip_(names_gzip(output.path()) ? std::make_unique<Gzip>(true) : nullptr),
-      writer_("savetxt", output) {}
+    : recoder_(encoding ? std::make_unique<Recoder>(*encoding, true) : nullptr), writer_("savetxt", output) {
+  if (names_gzip(output.path())) gzip_.emplace(writer_, Framing::Gzip);
+}
 
 TextWriter::~TextWriter() = default;
 
-void TextWriter::put(std::string_view text, bool is_last) {
-  if (text.empty() && !is_last) return;
+// With no text, this writes what the encoder holds back.
+void TextWriter::put(std::string_view text) {
   std::string encoded;
   if (recoder_) {
     if (!recoder_->step(text, encoded) || !text.empty()) {
@@ -199,17 +160,12 @@ void TextWriter::put(std::string_view text, bool is_last) {
     }
     text = encoded;
   }
-  if (!gzip_) return writer_.write(text);
-  std::string compressed;
-  while (is_last ? !gzip_->is_complete() : !text.empty()) {
-    compressed.clear();
-    if (!gzip_->step(text, compressed, block_bytes, is_last)) fail<Error>("savetxt: zlib failed");
-    writer_.write(compressed);
-  }
+  gzip_ ? gzip_->write(std::as_bytes(std::span(text))) : writer_.write(text);
 }
 
 void TextWriter::commit() {
-  put({}, true);
+  put({});
+  if (gzip_) gzip_->finish();
   writer_.commit();
 }
 

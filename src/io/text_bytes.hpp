@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "io/compression.hpp"
 #include "io/reader.hpp"
 #include "io/writer.hpp"
 
 namespace strida::io::txt {
 
-class Gzip;
 class Recoder;
 
 /// Whole lines of UTF-8, with no byte-order mark. The last line is given a line end if it has none.
@@ -37,7 +37,7 @@ class LineReader {
   Reader reader_;
   /// Set if pieces are taken one at a time.
   std::shared_ptr<ByteSource> stream_;
-  std::unique_ptr<Gzip> gzip_;
+  std::optional<Compression> gzip_;
   std::unique_ptr<Recoder> recoder_;
   /// Bytes that wait for `gzip_`, and for `recoder_`.
   std::string compressed_;
@@ -59,15 +59,17 @@ class TextWriter {
   ~TextWriter();
 
   /// Takes whole characters.
-  void write(std::string_view text) { put(text, false); }
+  void write(std::string_view text) {
+    if (!text.empty()) put(text);
+  }
   void commit();
 
  private:
-  void put(std::string_view text, bool is_last);
+  void put(std::string_view text);
 
   std::unique_ptr<Recoder> recoder_;
-  std::unique_ptr<Gzip> gzip_;
   Writer writer_;
+  std::optional<Packer> gzip_;
 };
 
 }  // namespace strida::io::txt

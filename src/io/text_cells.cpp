@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <memory>
 
+#include "io/utf8.hpp"
 #include "strida/scalar.hpp"
 
 namespace strida::io::txt {
@@ -28,8 +29,6 @@ std::string lowered(std::string_view text) {
   for (char& c : result) c = is_letter(c) ? static_cast<char>(c | ' ') : c;
   return result;
 }
-
-bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
 const char* scan_complex(const char* first, const char* last, char decimal, std::complex<double>& value) {
   const auto take = [&](char c) {
@@ -159,19 +158,7 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-bool is_text(std::string_view bytes) {
-  int expected = 0;
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte == 0 || byte > 0xF4U || continues_character(c) != (expected > 0)) return false;
-    expected = expected > 0 ? expected - 1 : byte >= 0xF0U ? 3 : byte >= 0xE0U ? 2 : byte >= 0xC0U ? 1 : 0;
-  }
-  return expected == 0;
-}
-
-std::size_t character_count(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, continues_character);
-}
+bool is_text(std::string_view bytes) { return bytes.find('\0') == std::string_view::npos && is_utf8(bytes); }
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;

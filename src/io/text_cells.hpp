@@ -23,7 +23,6 @@ std::size_t space_size(std::string_view text);
 std::string_view trim(std::string_view text);
 /// Whether these are well-formed UTF-8 characters, none of them null.
 bool is_text(std::string_view bytes);
-std::size_t character_count(std::string_view text);
 /// For a message: in quotes, shortened, and with control characters spelled out.
 std::string excerpt(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "io/utf8.hpp"
 
 namespace strida::io::txt {
 namespace {

@@ -23,6 +23,8 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer();
 
+  const std::string& operation() const noexcept { return operation_; }
+
   /// Small writes are gathered. None is ever split between two calls of a sink.
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }

@@ -1,12 +1,10 @@
 // Reads a zip file's directory and members. No size or position is used before it is checked against the file.
-#include <zlib.h>
-
 #include <algorithm>
 #include <limits>
-#include <new>
 
 #include "engine/blocking.hpp"
 #include "io/archive.hpp"
+#include "io/compression.hpp"
 #include "io/fields.hpp"
 #include "io/zip.hpp"
 
@@ -110,27 +108,17 @@ Member take_record(std::string_view& records, const Reader& reader) {
 class Inflater final : public ByteSource {
  public:
   Inflater(std::string name, std::shared_ptr<ByteSource> packed, std::int64_t packed_size)
-      : name_(std::move(name)), packed_(std::move(packed)), input_(std::min(packed_size, input_bytes), '\0') {
-    if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  }
-  ~Inflater() override { inflateEnd(&stream_); }
+      : name_(std::move(name)), packed_(std::move(packed)), input_(std::min(packed_size, input_bytes), '\0') {}
 
   std::size_t read(std::span<std::byte> buffer) override {
-    const auto room = static_cast<uInt>(std::min<std::size_t>(buffer.size(), input_bytes));
-    stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
-    stream_.avail_out = room;
-    while (stream_.avail_out == room) {
-      if (stream_.avail_in == 0) {
-        stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
-        stream_.avail_in = static_cast<uInt>(packed_->read(writable_bytes(input_)));
-      }
-      const int status = inflate(&stream_, Z_NO_FLUSH);
-      // With room for output, a buffer error means that the input has run out.
-      if (status == Z_STREAM_END || status == Z_BUF_ERROR) break;
-      if (status == Z_MEM_ERROR) throw std::bad_alloc();
-      if (status != Z_OK) damaged(name_, stream_.msg != nullptr ? stream_.msg : "it cannot be inflated");
+    while (!stream_.is_complete()) {
+      if (unused_.empty()) unused_ = std::string_view(input_).substr(0, packed_->read(writable_bytes(input_)));
+      const bool has_input = !unused_.empty();
+      const std::size_t count = stream_.step(unused_, buffer.first(std::min<std::size_t>(buffer.size(), input_bytes)));
+      if (!stream_.damage().empty()) damaged(name_, stream_.damage());
+      if (count > 0 || !has_input) return count;
     }
-    return room - stream_.avail_out;
+    return 0;
   }
 
  private:
@@ -139,7 +127,9 @@ class Inflater final : public ByteSource {
   std::string name_;
   std::shared_ptr<ByteSource> packed_;
   std::string input_;
-  z_stream stream_{};
+  /// The end of `input_` that is still to be unpacked.
+  std::string_view unused_;
+  Compression stream_{"load", Compression::Direction::Unpack, Framing::Bare};
 };
 
 /// Ends at the member's stated size, and compares the checksum there.
@@ -153,7 +143,7 @@ class Checked final : public ByteSource {
     std::size_t count = 0;
     engine::run_blocking([&] {
       count = source_->read(buffer.first(std::min<std::size_t>(buffer.size(), left_)));
-      checksum_ = crc32_z(checksum_, reinterpret_cast<const Bytef*>(buffer.data()), count);
+      checksum_ = checksum(buffer.first(count), checksum_);
     });
     left_ -= static_cast<std::int64_t>(count);
     if (left_ == 0 && checksum_ != member_.checksum) damaged(name_, "its checksum is wrong");
@@ -168,7 +158,7 @@ class Checked final : public ByteSource {
   std::shared_ptr<ByteSource> source_;
   const Member& member_;
   std::int64_t left_;
-  uLong checksum_ = 0;
+  std::uint64_t checksum_ = 0;
 };
 
 }  // namespace

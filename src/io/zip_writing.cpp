@@ -1,13 +1,10 @@
 // Writes a zip file in one pass. It has no time stamps, so the same arrays always give the same bytes.
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <algorithm>
 #include <initializer_list>
-#include <new>
 #include <optional>
 
 #include "engine/blocking.hpp"
+#include "io/compression.hpp"
 #include "io/fields.hpp"
 #include "io/zip.hpp"
 
@@ -70,36 +67,6 @@ std::string central_header(const Member& member, bool wide) {
          member.name + extra;
 }
 
-class Deflater {
- public:
-  explicit Deflater(Writer& writer) : writer_(writer), output_(std::size_t{128} << 10U, '\0') {
-    constexpr int default_memory_level = 8;
-    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, default_memory_level,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-      throw std::bad_alloc();
-    }
-  }
-  Deflater(const Deflater&) = delete;
-  Deflater& operator=(const Deflater&) = delete;
-  ~Deflater() { deflateEnd(&stream_); }
-
-  void write(std::span<const std::byte> piece, int flush = Z_NO_FLUSH) {
-    stream_.next_in = reinterpret_cast<const Bytef*>(piece.data());
-    stream_.avail_in = static_cast<uInt>(piece.size());
-    for (bool filled = true; filled; filled = stream_.avail_out == 0) {
-      stream_.next_out = reinterpret_cast<Bytef*>(output_.data());
-      stream_.avail_out = static_cast<uInt>(output_.size());
-      deflate(&stream_, flush);
-      writer_.write(std::string_view(output_).substr(0, output_.size() - stream_.avail_out));
-    }
-  }
-
- private:
-  Writer& writer_;
-  std::string output_;
-  z_stream stream_{};
-};
-
 }  // namespace
 
 void Builder::add(std::string name, std::int64_t size, FunctionRef<void(BlockConsumer)> produce) {
@@ -114,19 +81,19 @@ void Builder::add(std::string name, std::int64_t size, FunctionRef<void(BlockCon
   writer_.write(local_header(member, wide));
 
   const std::int64_t start = writer_.position();
-  std::optional<Deflater> deflater;
-  if (method_ == deflated) deflater.emplace(writer_);
+  std::optional<Packer> packer;
+  if (method_ == deflated) packer.emplace(writer_, Framing::Bare);
   if (method_ == stored) writer_.reserve(size);
   produce([&](std::span<const std::byte> block) {
     engine::run_blocking([&] {
       for (std::size_t done = 0; done < block.size(); done += piece_bytes) {
         const auto piece = block.subspan(done, std::min(piece_bytes, block.size() - done));
-        member.checksum = crc32_z(member.checksum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
-        deflater ? deflater->write(piece) : writer_.write(piece);
+        member.checksum = checksum(piece, member.checksum);
+        packer ? packer->write(piece) : writer_.write(piece);
       }
     });
   });
-  if (deflater) deflater->write({}, Z_FINISH);
+  if (packer) packer->finish();
   member.size = size;
   member.packed_size = writer_.position() - start;
 
