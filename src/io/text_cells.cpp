@@ -89,10 +89,12 @@ void ungroup(std::string& number, const NumberStyle& style) {
   std::size_t size = prefix_size(rest, {"\u00A0", "\u202F", "\u2009", "'", "\u2019", style.thousands});
   if (style.spaces_group && rest.starts_with(' ')) size = 1;
   const std::string mark(rest.substr(0, size));
+  std::string joined = number.substr(0, position);
   while (size > 0 && number.compare(position, size, mark) == 0 && digits_at(number, position + size) == 3) {
-    number.erase(position, size);
-    position += 3;
+    joined.append(number, position + size, 3);
+    position += size + 3;
   }
+  number.replace(0, position, joined);
 }
 
 /// The cell as the scanners expect it.

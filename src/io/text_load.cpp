@@ -96,7 +96,8 @@ class Loader {
     std::int64_t lines = 0;
     for (std::int64_t lacking = std::min(sample_rows, most_rows_);;) {
       bool has_ended = false;
-      const std::size_t enough_bytes = size + sample_bytes;
+      // Each round surveys the whole sample again, so it may double.
+      const std::size_t enough_bytes = size + std::max(size, sample_bytes);
       for (std::int64_t added = 0; added < lacking && (added < 3 || size < enough_bytes) && !has_ended;) {
         const std::string_view line = line_at(size);
         has_ended = line.empty();

@@ -11,7 +11,7 @@ namespace strida::io::txt {
 namespace {
 
 void check_character(std::string_view name, const std::optional<std::string>& mark) {
-  if (mark && (character_count(*mark) != 1 || is_line_end(mark->front()))) {
+  if (mark && (character_count(*mark) != 1 || std::ranges::any_of(*mark, is_line_end))) {
     fail<TypeError>("loadtxt: {} must be one character that ends no line, but is {}", name, excerpt(*mark));
   }
 }

@@ -227,7 +227,10 @@ void RowReader::check_record(const Record& cells, const Rows& rows, Doubts& doub
 }
 
 void RowReader::check_width(const Record& cells, const Rows& rows) const {
-  for (const std::size_t column : table_.empty_columns) {
+  // A row may lack most of the empty columns, and must cost no more than its own cells.
+  const std::vector<std::size_t>& empty = table_.empty_columns;
+  const auto first_lacking = std::ranges::lower_bound(empty, cells.size());
+  for (const std::size_t column : std::span(empty.begin(), first_lacking)) {
     if (cells.is_empty(column)) continue;
     refuse_row(cells, rows, fmt::format("column {} has {}, but was empty above", column + 1, excerpt(cells[column])),
                {"give usecols to choose the columns"});
@@ -237,10 +240,7 @@ void RowReader::check_width(const Record& cells, const Rows& rows) const {
       (cells.size() > table_.width && cells.extent() <= table_.width)) {
     return;
   }
-  const std::vector<std::size_t>& empty = table_.empty_columns;
-  const auto lacking_but_empty =
-      std::ranges::count_if(empty, [&](std::size_t column) { return column >= cells.size(); });
-  if (cells.size() + lacking_but_empty == table_.width) return;
+  if (cells.size() + (empty.end() - first_lacking) == table_.width) return;
 
   std::vector<std::string> remedies;
   if (table_.dialect.delimiter.empty() && cells.source.find('\t') != std::string_view::npos) {

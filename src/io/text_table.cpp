@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -172,11 +173,16 @@ class Judge {
 
   void drop_empty_columns() {
     if (options_.usecols || (options_.filling_values && header_ == nullptr)) return;
+    std::vector<bool> has_value(table_.width);
+    for (const Row& row : data_) {
+      for (std::size_t column = 0; column < std::min(row.cells.size(), table_.width); ++column) {
+        if (!row.cells.is_empty(column)) has_value[column] = true;
+      }
+    }
     std::erase_if(table_.columns, [&](std::int64_t column) {
       const auto position = static_cast<std::size_t>(column);
-      const auto is_empty = [&](const Row& row) { return row.cells.is_empty(position); };
-      const bool is_nothing = (header_ != nullptr ? is_empty(*header_) : position >= extent_) && extent_ > 0 &&
-                              !options_.converters.contains(column) && std::ranges::all_of(data_, is_empty);
+      const bool is_nothing = (header_ != nullptr ? header_->cells.is_empty(position) : position >= extent_) &&
+                              extent_ > 0 && !options_.converters.contains(column) && !has_value[position];
       if (is_nothing) table_.empty_columns.push_back(position);
       return is_nothing;
     });
@@ -190,6 +196,7 @@ class Judge {
     const NumberStyle* chosen = nullptr;
     for (const Row& row : data_) {
       for (const std::int64_t column : table_.columns) {
+        if (!options_.usecols && std::cmp_greater_equal(column, row.cells.size())) break;
         const std::string_view cell = row.cells[Request::position(column, row.cells.size()).value_or(row.cells.size())];
         if (cell.find_first_of(".,") == std::string_view::npos || request_.converter(column, table_.width)) continue;
         const auto reads = [&](const NumberStyle& style) { return is_number(cell, style, options_.dtype); };

@@ -21,7 +21,7 @@ struct Table {
   bool is_ragged = false;
   /// The columns that are read, which may count from the end.
   std::vector<std::int64_t> columns = {};
-  /// The columns that are left out for having neither name nor values, and so must stay empty.
+  /// The columns that are left out for having neither name nor values, and so must stay empty. In order.
   std::vector<std::size_t> empty_columns = {};
 };
 

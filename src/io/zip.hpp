@@ -26,6 +26,7 @@ inline constexpr std::string_view locator_signature = "PK\6\7";
 inline constexpr std::uint64_t zip64_tag = 1;
 /// In a 32-bit field, this says that the value is in a zip64 record.
 inline constexpr std::int64_t see_zip64 = 0xFFFFFFFF;
+inline constexpr std::int64_t most_plain_members = 0xFFFF;
 inline constexpr std::uint64_t stored = 0;
 inline constexpr std::uint64_t deflated = 8;
 

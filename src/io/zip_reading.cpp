@@ -37,6 +37,8 @@ std::int64_t size_at(std::string_view bytes, std::size_t offset, std::size_t wid
 struct Directory {
   std::int64_t position = 0;
   std::int64_t size = 0;
+  /// The number of members.
+  std::int64_t count = 0;
   /// What to add to a recorded position, since the writer may have counted from elsewhere in its stream.
   std::int64_t shift = 0;
 };
@@ -49,11 +51,13 @@ Directory find_directory(Reader& reader, Reader::Extent file) {
   if (end == std::string::npos) {
     fail<ValueError>("load: {} is cut short: the directory at the end of a .npz file is missing", reader.name());
   }
+  std::int64_t count = size_at(tail, end + 10, 2);
   std::int64_t size = size_at(tail, end + 12, 4);
   std::int64_t recorded = size_at(tail, end + 16, 4);
   if (end >= end64_bytes + locator_bytes && tail.compare(end - locator_bytes, 4, locator_signature) == 0 &&
       tail.compare(end - locator_bytes - end64_bytes, 4, end64_signature) == 0) {
     end -= locator_bytes + end64_bytes;
+    count = size_at(tail, end + 32, 8);
     size = size_at(tail, end + 40, 8);
     recorded = size_at(tail, end + 48, 8);
   }
@@ -63,7 +67,7 @@ Directory find_directory(Reader& reader, Reader::Extent file) {
     fail<ValueError>("load: {} claims a directory of {} bytes, but the limit is {}", reader.name(), size,
                      largest_directory);
   }
-  return {.position = position, .size = size, .shift = position - recorded};
+  return {.position = position, .size = size, .count = count, .shift = position - recorded};
 }
 
 // False if a size that the record leaves to the extra field is not there.
@@ -171,6 +175,13 @@ std::vector<Member> read_directory(Reader& reader) {
   for (std::string_view rest = records; !rest.empty();) {
     members.push_back(take_record(rest, reader));
     members.back().position += directory.shift;
+  }
+  // A damaged length can hide records. A writer without zip64 gives the low bits of a large count, or the most that
+  // fit.
+  const std::int64_t found = std::ssize(members);
+  if (directory.count != found && directory.count != found % (most_plain_members + 1) &&
+      directory.count != std::min(found, most_plain_members)) {
+    damaged(reader.name(), fmt::format("its directory lists {} members, but should list {}", found, directory.count));
   }
 
   // Members that share their bytes are how a small file unpacks to far more than deflate allows.

@@ -19,7 +19,6 @@ constexpr std::uint64_t zip64_version = 45;
 constexpr std::uint64_t made_on_unix = (3U << 8U) | zip64_version;
 constexpr std::uint64_t first_of_january_1980 = (1U << 5U) | 1U;
 constexpr std::uint64_t ordinary_file = std::uint64_t{0100644} << 16U;
-constexpr std::int64_t most_plain_members = 0xFFFF;
 // Small enough to be still in the cache when it is written, after its checksum.
 constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
 

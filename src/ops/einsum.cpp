@@ -96,6 +96,8 @@ Labels implicit_output(const std::vector<Labels>& inputs, std::size_t hidden) {
 }
 
 Equation parse(std::string_view subscripts, std::span<const Array> operands) {
+  // It would cut short any message that quotes the subscripts.
+  if (subscripts.find('\0') != std::string_view::npos) fail<ValueError>("einsum: the subscripts have a null character");
   const std::size_t arrow = subscripts.find("->");
   std::string_view rest = subscripts.substr(0, arrow);
   if (std::ranges::count(rest, ',') + 1 != std::ssize(operands)) {

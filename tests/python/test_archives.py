@@ -234,6 +234,11 @@ def test_more_members_than_a_plain_zip_file_counts():
     contents = written(strida.savez, *[strida.asarray(7)] * 65_536)
     assert len(zipfile.ZipFile(io.BytesIO(contents)).namelist()) == 65_536
     assert strida.load(io.BytesIO(contents))["arr_65535"] == 7
+    # Writers without zip64 give the most that the field holds, or let the count wrap round.
+    plain = bytearray(contents[: contents.rindex(b"PK\6\6")] + contents[contents.rindex(b"PK\5\6") :])
+    for count in (65_535, 0):
+        struct.pack_into("<2H", plain, len(plain) - 14, count, count)
+        assert len(strida.load(io.BytesIO(plain))) == 65_536
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
@@ -268,6 +273,18 @@ def test_every_truncation_is_refused_and_damage_never_passes_unseen(save):
             # The other format has no checksum.
             if save is not strida.save_safetensors:
                 assert_holds(loaded, arrays)
+
+
+@pytest.mark.parametrize("field", ["name", "extra field", "comment", "directory"])
+def test_a_damaged_length_cannot_hide_a_member(field):
+    contents = bytearray(written(strida.savez, a=[1], b=[2]))
+    first, second, end = contents.index(b"PK\1\2"), contents.rindex(b"PK\1\2"), contents.rindex(b"PK\5\6")
+    if field == "directory":
+        contents[end + 12] -= second - first
+    else:
+        contents[first + {"name": 28, "extra field": 30, "comment": 32}[field]] += end - second
+    with refused("lists 1 members, but should list 2"):
+        strida.load(io.BytesIO(contents))
 
 
 def with_sizes(contents, size, packed_size=None):

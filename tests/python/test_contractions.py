@@ -174,3 +174,8 @@ def test_einsum_orders_a_chain_to_keep_intermediates_small(device):
     meter = Meter()
     strida.eval(strida.einsum("ij,jk,kl->il", tall, wide, tall))
     assert meter.peak_extra_bytes < 10 * tall.nbytes
+
+
+def test_a_null_character_in_subscripts_is_named():
+    with pytest.raises(ValueError, match=r"^einsum: the subscripts have a null character$"):
+        strida.einsum("i\0j", strida.ones(2))

@@ -192,3 +192,18 @@ def test_refusals(text, options, complaint):
 def test_a_likely_misreading_that_numpy_shares_warns(text, options, complaint):
     with pytest.warns(UserWarning, match=complaint):
         assert read(text, **options) == np.loadtxt(io.StringIO(text), ndmin=2, **options).tolist()
+
+
+# Each of these would take minutes if its cost were the product of its two counts, or the square of its one.
+def test_a_number_of_very_many_groups():
+    assert read("1" + "'000" * 1_000_000 + "e-3000000") == [[1]]
+
+
+def test_very_many_rows_that_lack_very_many_empty_columns():
+    assert read("1,2" + "," * 200_000 + "\n" + "1,2\n" * 200_000) == [[1, 2]] * 200_001
+
+
+def test_very_many_rows_of_bare_delimiters_above_a_wide_row():
+    text = ("," * 15 + "\n") * 300_000 + "1," * 100_000 + "\n" + "1\n" * 100_000
+    with pytest.raises(ValueError, match=r"line 300002 .*from 100001 to 1"):
+        read(text, delimiter=",")
