@@ -83,7 +83,7 @@ def cpp_entries(header: str) -> Iterator[str]:
                 r"^  (?!return|using|friend)[\w:<>, *]+ (\w+)(?: = .*|\{.*\})?;$", body[1], re.MULTILINE
             )
             text += f" {{{', '.join(members)}}}" if members else ""
-        summary = " ".join(line.removeprefix("/// ") for line in comment.splitlines())
+        summary = " ".join(line.removeprefix("/// ") for line in comment.splitlines() if line != "///")
         yield f"- `{text}`" + (f": {summary}" if summary else "")
 
 
