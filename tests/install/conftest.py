@@ -8,7 +8,7 @@ import pytest
 import reuse_objects
 from installing import ROOT, run
 
-sys.path.append(str(ROOT / "scripts"))
+sys.path += [str(ROOT / "scripts"), str(ROOT / "tests" / "python")]
 from compilations import compilations
 
 
@@ -58,4 +58,12 @@ def repository(tmp_path_factory):
         cwd=folder,
     )
     run("git", "checkout", ".", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def clone(repository, tmp_path_factory):
+    """A checkout that a test may build in."""
+    folder = tmp_path_factory.mktemp("clone")
+    run("git", "clone", "--quiet", repository, folder)
     return folder

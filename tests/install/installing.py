@@ -21,3 +21,8 @@ def run(*command, cwd="/", variables=None, inherit=True, succeeds=True):
     )
     assert (process.returncode == 0) == succeeds, process.stdout
     return process.stdout
+
+
+def run_script(script, folder, **variables):
+    """Runs a block of the manual in a folder, which is also its user's home."""
+    return run("bash", "-ec", script, cwd=folder, variables={"HOME": folder} | variables)

@@ -1,17 +1,17 @@
-"""`cmake --install`, moved afterwards, and `add_subdirectory`."""
+"""The manual's ways to use Strida from C++: the checkout, `cmake --install`, moved afterwards, and a subfolder."""
 
 import re
-import shlex
+import shutil
 
 import pytest
-from installing import KMEANS_RESULT, ROOT, VERSION, run
+from installing import KMEANS_RESULT, ROOT, VERSION, run, run_script
+from snippets import snippet
 
 
 @pytest.fixture(scope="module")
-def prefix(build, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    run("cmake", "--install", build, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
+def prefix(clone, reusing, tmp_path_factory):
+    run_script(snippet("docs/install.md", "cmake -S"), clone, **reusing)
+    return (clone / ".local").rename(tmp_path_factory.mktemp("prefix") / "moved")
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +20,20 @@ def library(prefix):
     return path
 
 
+def test_a_program_builds_against_the_checkout(build, project, tmp_path):
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build" / "release").symlink_to(build)
+    (tmp_path / "include").symlink_to(ROOT / "include")
+    shutil.copy(project / "app.cpp", tmp_path)
+    run_script(snippet("docs/install.md", "c++ -std=c++20 app.cpp -I"), tmp_path)
+    run(tmp_path / "app")
+
+
 def test_find_package_builds_kmeans(prefix, project, tmp_path):
+    (project / "finder" / "snippet.cmake").write_text(snippet("docs/install.md", "find_package"))
     run("cmake", "-S", project / "finder", "-B", tmp_path, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
-    run(tmp_path / "consumer")
+    run(tmp_path / "app")
     assert KMEANS_RESULT in run(tmp_path / "kmeans")
     assert str(prefix) in run("ldd", tmp_path / "kmeans")
 
@@ -35,20 +45,18 @@ def test_find_package_serves_a_project_in_c(prefix, project, tmp_path):
 
 
 def test_pkg_config_builds_a_program(library, project, tmp_path):
-    def ask(*options):
-        return shlex.split(run("pkg-config", *options, "strida", variables={"PKG_CONFIG_PATH": folder}))
-
-    folder = library.parent / "pkgconfig"
-    assert ask("--modversion") == [VERSION]
-    run("c++", "-std=c++20", project / "consumer.cpp", *ask("--cflags", "--libs"), "-o", tmp_path / "consumer")
-    run(tmp_path / "consumer", variables={"LD_LIBRARY_PATH": ask("--variable=libdir")[0]})
+    variables = {"PKG_CONFIG_PATH": library.parent / "pkgconfig"}
+    assert run("pkg-config", "--modversion", "strida", variables=variables).split() == [VERSION]
+    shutil.copy(project / "app.cpp", tmp_path)
+    run_script(snippet("docs/install.md", "c++ -std=c++20 app.cpp $"), tmp_path, **variables)
+    run(tmp_path / "app")
 
 
-def test_nothing_installed_names_the_checkout_or_the_first_prefix(prefix, library, build):
+def test_nothing_installed_names_the_checkout_or_the_first_prefix(prefix, library, clone):
     texts = [path.read_text() for path in prefix.rglob("*") if path.suffix in (".cmake", ".pc")]
     assert len(texts) >= 4
     for text in [*texts, run("readelf", "--dynamic", library)]:
-        assert not any(str(folder) in text for folder in (ROOT, build, prefix.with_name("first")))
+        assert not any(str(folder) in text for folder in (ROOT, clone))
 
 
 def test_the_library_has_a_version(library):
@@ -97,30 +105,32 @@ def test_the_library_exports_only_the_public_api(prefix, library):
 
 def test_add_subdirectory_leaves_the_parent_alone(project, repository, reusing, tmp_path):
     folder, prefix = tmp_path / "build", tmp_path / "prefix"
-    run(
-        "cmake",
-        "-S",
-        project / "parent",
-        "-B",
-        folder,
-        "-G",
-        "Ninja",
-        f"-DSTRIDA_SOURCE={repository}",
-        variables=reusing,
-    )
+    source = project / "parent" / "strida"
+    source.symlink_to(repository)
+    (project / "parent" / "snippet.cmake").write_text(snippet("docs/install.md", "add_subdirectory"))
+    run("cmake", "-S", project / "parent", "-B", folder, "-G", "Ninja", variables=reusing)
     commands = [line.split() for line in run("ninja", "-C", folder, "-t", "commands").splitlines() if " -c " in line]
-    (theirs,) = (flags for flags in commands if flags[-1].endswith("consumer.cpp"))
+    (theirs,) = (flags for flags in commands if flags[-1].endswith("app.cpp"))
     ours = [flags for flags in commands if flags is not theirs]
     assert [flag for flag in theirs if re.match("-[fOWD]|-isystem", flag)] == ["-ffast-math"]
     assert all("-O3" in flags and not {"-ffast-math", "-Werror"} & set(flags) for flags in ours)
-    assert not any(re.search("/(tests|examples|python)/", flags[-1].removeprefix(str(repository))) for flags in ours)
+    assert not any(re.search("/(tests|examples|python)/", flags[-1].removeprefix(str(source))) for flags in ours)
     assert "\nCMAKE_BUILD_TYPE:STRING=\n" in (folder / "CMakeCache.txt").read_text()
     assert not (folder / "compile_commands.json").exists()
 
     run("cmake", "--build", folder)
     assert "0 tests failed out of 1\n" in run("ctest", "--test-dir", folder)
     run("cmake", "--install", folder, "--prefix", prefix)
-    assert [path.name for path in prefix.rglob("*") if path.is_file()] == ["consumer"]
+    assert [path.name for path in prefix.rglob("*") if path.is_file()] == ["app"]
+
+
+def test_the_manual_lists_the_system_packages():
+    listed = snippet("docs/install.md", "sudo apt-get install").replace("\\", "").split()[3:]
+    needed = re.findall(r"^ *strida_require\(.* (\S+)\)$", (ROOT / "cmake" / "dependencies.cmake").read_text(), re.M)
+    assert set(listed) == {"g++", "cmake", "ninja-build", *needed}
+    assert run("dpkg-query", "--show", "--showformat=${db:Status-Status} ", *listed).split() == ["installed"] * len(
+        listed
+    )
 
 
 def test_missing_system_packages_are_named_together(tmp_path):

@@ -1,20 +1,25 @@
 """The Ruby gem, built from the sources and installed in an empty folder."""
 
 import pytest
-from installing import KMEANS_RESULT, ROOT, VERSION, run
+from installing import KMEANS_RESULT, ROOT, VERSION, run, run_script
+from snippets import snippet
 
 
 @pytest.fixture(scope="module")
-def gems(repository, reusing, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("gem")
-    package, home = folder / f"strida-{VERSION}.gem", folder / "home"
-    run("gem", "build", "strida.gemspec", "--output", package, cwd=repository)
-    run("gem", "install", "--local", "--no-document", "--install-dir", home, package, variables=reusing)
-    return home
+def output(clone, reusing):
+    """Installs the gem as the manual says, and runs its example."""
+    variables = reusing | {"RUBYLIB": "", "XDG_DATA_HOME": clone / "data"}
+    return run_script(snippet("docs/ruby.md", "gem build"), clone, **variables)
 
 
-def test_the_gem_runs_kmeans(gems, project):
-    assert KMEANS_RESULT in run("ruby", project / "examples" / "kmeans.rb", variables={"GEM_HOME": gems, "RUBYLIB": ""})
+@pytest.fixture(scope="module")
+def gems(clone, output):
+    (folder,) = clone.glob("data/gem/ruby/*")
+    return folder
+
+
+def test_the_gem_runs_kmeans(output):
+    assert KMEANS_RESULT in output
 
 
 def test_the_gem_has_the_library_s_version_and_its_own_copy_of_it(gems):

@@ -3,12 +3,14 @@
 import importlib.metadata
 import json
 import re
+import shutil
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 from installing import KMEANS_RESULT, ROOT, VERSION, run
+from snippets import snippet
 
 # What every manylinux system has. libmvec is part of glibc.
 SYSTEM_LIBRARIES = r"(libc|libm|libmvec|libdl|librt|libpthread|libgcc_s|libstdc\+\+|libz)[.-].*"
@@ -25,12 +27,22 @@ def pip_install(python, *arguments, variables=None):
 
 
 @pytest.fixture(scope="module")
-def python(wheel, tmp_path_factory):
-    """The interpreter of a new environment that has the wheel."""
+def after_make_wheel(wheel, tmp_path_factory):
+    """A folder with the wheel in `dist`, and a new `.venv`."""
     folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", "--without-pip", folder)
-    pip_install(folder / "bin" / "python", wheel)
-    return folder / "bin" / "python"
+    (folder / "dist").mkdir()
+    shutil.copy(wheel, folder / "dist")
+    run(sys.executable, "-m", "venv", folder / ".venv")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def python(after_make_wheel):
+    """The interpreter of a new environment, into which the README's commands have installed the wheel."""
+    script = snippet("README.md", "make wheel").removeprefix("make wheel")
+    output = run("bash", "-ec", script, cwd=after_make_wheel)
+    assert f"({after_make_wheel}/.venv/" in output
+    return after_make_wheel / ".venv" / "bin" / "python"
 
 
 def run_bare(*command, **variables):
@@ -78,6 +90,14 @@ def test_the_wheel_keeps_apart_from_the_system_and_from_other_blas_libraries(pyt
     before, after = seen["threads"]
     assert sorted(before) == ["numpy.libs", "scipy.libs", "strida.libs"]
     assert after == before | {"strida.libs": before["strida.libs"] + 1}
+
+
+def test_pip_takes_the_wheel_with_its_extra(python, after_make_wheel):
+    script = "source .venv/bin/activate; " + snippet("docs/install.md", "pip install")
+    variables = {"PIP_DRY_RUN": "1", "PIP_NO_DEPS": "1", "PIP_IGNORE_INSTALLED": "1", "PIP_REPORT": "report.json"}
+    run("bash", "-ec", script, cwd=after_make_wheel, variables=variables)
+    (request,) = json.loads((after_make_wheel / "report.json").read_text())["install"]
+    assert request["requested_extras"] == ["cuda"]
 
 
 def test_nvrtc_from_the_cuda_extra_is_found_with_no_variable(python, tmp_path):

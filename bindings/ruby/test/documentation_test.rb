@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "pathname"
 require_relative "test_helper"
 
 # The signatures and the manual say what the code does.
@@ -8,6 +9,9 @@ class DocumentationTest < Test::Unit::TestCase
     adopt element_type flat_values marked_axes namespace number overwrite receives? to_native to_operand unflagged wrap
     wrap_result writable_native
   ].freeze
+  EXAMPLES = Pathname(__dir__).join("../../..").glob("{README,docs/**/*}.md").flat_map do |page|
+    page.read(encoding: "UTF-8").scan(/^ *```ruby\n(.*?)^ *```/m).flatten
+  end.freeze
 
   test "the signatures have exactly the public methods of each kind of array" do
     require "rbs"
@@ -23,14 +27,15 @@ class DocumentationTest < Test::Unit::TestCase
     end
   end
 
-  test "each line of the manual's examples prints what its comment says" do
-    page = File.read(File.expand_path("../../../docs/ruby.md", __dir__), encoding: "UTF-8")
-    examples = page.scan(/^```ruby\n(.*?)^```/m).flatten
-    assert_operator examples.size, :>=, 3
-    examples.each do |source|
-      printed, = capture_output { Module.new.module_eval(source) }
-      assert_equal source.scan(/^p .*?  # (.*)$/).flatten, printed.lines(chomp: true)
-    end
+  test "the manual's examples are found" do
+    assert_operator EXAMPLES.size, :>=, 7
+  end
+
+  data(EXAMPLES.each_with_index.to_h { |source, index| ["example #{index}", source] })
+  test "each line of an example prints what its comment says" do |source|
+    omit "needs a GPU" if source.include?("__global__") && Cumo.device == "cpu"
+    printed, = capture_output { Module.new.module_eval(source) }
+    assert_equal source.scan(/^ *p .*?  # (.*)$/).flatten, printed.lines(chomp: true)
   end
 
   def declared(definition)

@@ -2,9 +2,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(finder LANGUAGES CXX)
 
-find_package(strida 0.1 REQUIRED)
-add_executable(consumer ../consumer.cpp)
-target_link_libraries(consumer PRIVATE strida::strida)
+add_executable(app ../app.cpp)
+# The tests write this from docs/install.md.
+include(snippet.cmake)
 
 add_executable(kmeans ../examples/kmeans.cpp)
 target_link_libraries(kmeans PRIVATE strida::strida)

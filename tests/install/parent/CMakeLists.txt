@@ -4,12 +4,12 @@ project(parent LANGUAGES CXX)
 enable_testing()
 add_compile_options(-ffast-math)
 
-add_subdirectory(${STRIDA_SOURCE} strida)
+add_executable(app ../app.cpp)
+# The tests write this from docs/install.md.
+include(snippet.cmake)
 if(TARGET hwy::hwy OR TARGET fmt::fmt OR TARGET ZLIB::ZLIB)
   message(FATAL_ERROR "Strida's dependencies are visible to its parent")
 endif()
 
-add_executable(consumer ../consumer.cpp)
-target_link_libraries(consumer PRIVATE strida::strida)
-add_test(NAME consumer COMMAND consumer)
-install(TARGETS consumer)
+add_test(NAME app COMMAND app)
+install(TARGETS app)
