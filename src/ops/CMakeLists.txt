@@ -77,6 +77,7 @@ target_sources(strida_objects PRIVATE
   statistics.cpp
   striding.cpp
   ufunc.cpp
+  ufunc_keywords.cpp
   ufunc_methods.cpp
   views.cpp
   weights.cpp

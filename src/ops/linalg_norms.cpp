@@ -8,6 +8,7 @@
 #include "ops/factorisations.hpp"
 #include "ops/gradients/formulas.hpp"
 #include "ops/gradients/matrices.hpp"
+#include "ops/masking.hpp"
 #include "strida/creation.hpp"
 #include "strida/linalg.hpp"
 #include "strida/operators.hpp"
@@ -45,11 +46,6 @@ Array as_norm_of(const Array& x, const Array& norms) {
 Array extreme(const Array& sizes, double order, const ReduceOptions& options) {
   if (order < 0) return min(sizes, options);
   return sizes.size() == 0 ? sum(sizes, {.axis = options.axis, .keepdims = options.keepdims}) : max(sizes, options);
-}
-
-Array squared_sizes(const Array& x) {
-  if (!is_complex(x.dtype())) return square(x);
-  return square(deferred_component(Primitive::Real, x)) + square(deferred_component(Primitive::Imag, x));
 }
 
 Array norm_over_plane(const Array& x, const NormOrder& order, const Dims& axes, bool keepdims) {
@@ -94,7 +90,7 @@ Array vector_norm(const Array& x, const VectorNormOptions& options) try {
   if (std::isinf(power)) return as_norm_of(x, extreme(abs(values), power, {options.axis, options.keepdims}));
   if (power == 0) return as_norm_of(x, sum(values != 0, along));
   if (power == 1) return as_norm_of(x, sum(abs(values), along));
-  if (power == 2) return as_norm_of(x, gradients::root(sum(squared_sizes(values), along)));
+  if (power == 2) return as_norm_of(x, gradients::root(sum(squared_modulus(values), along)));
   return as_norm_of(x, gradients::power_of_size(sum(gradients::power_of_size(abs(values), power), along), 1 / power));
 } catch (...) {
   rethrow_as("vector_norm");
