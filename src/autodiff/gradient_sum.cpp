@@ -49,16 +49,6 @@ Arranged arrange(const Layout& view, Array gradient) {
   return {place, engine::view(gradient, values)};
 }
 
-// The shorter of two axes that may reach the same element, as a sliding window's do.
-std::optional<std::size_t> overlapping_axis(const Layout& view) {
-  std::int64_t span = 1;
-  for (std::size_t axis = view.shape.size(); axis-- > 0;) {
-    if (view.strides[axis] < span) return view.shape[axis] < view.shape[axis + 1] ? axis : axis + 1;
-    span += view.strides[axis] * (view.shape[axis] - 1);
-  }
-  return std::nullopt;
-}
-
 Layout at_position(Layout layout, std::size_t axis, std::int64_t position) {
   layout.offset += position * layout.strides[axis];
   layout.shape[axis] = 1;
@@ -98,7 +88,7 @@ Array GradientSum::writable_part(const Variable& variable, const Layout& view) {
 void GradientSum::add(const Variable& variable, const Layout& view, const Array& gradient) {
   if (same_elements(variable.layout, view)) return add_whole(gradient);
   const auto [place, values] = arrange(view, gradient);
-  if (const auto axis = overlapping_axis(place)) {
+  if (const auto axis = overlapping_axis(place.shape, place.strides)) {
     for (std::int64_t position = 0; position < place.shape[*axis]; ++position) {
       add(variable, at_position(place, *axis, position),
           engine::view(values, at_position(engine::layout(values), *axis, position)));

@@ -34,15 +34,6 @@ struct Variable {
   Device device;
 };
 
-/// Whether the two reach the same elements at the same positions.
-inline bool same_elements(const Layout& a, const Layout& b) {
-  if (a.offset != b.offset || a.shape != b.shape) return false;
-  for (std::size_t axis = 0; axis < a.shape.size(); ++axis) {
-    if (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
-  }
-  return true;
-}
-
 /// A variable as one array sees it.
 struct Use {
   VariableId variable = 0;

@@ -54,6 +54,17 @@ Strides f_strides(const Shape& shape) { return contiguous_strides(shape, false);
 bool is_c_contiguous(const Shape& shape, const Strides& strides) { return is_contiguous(shape, strides, true); }
 bool is_f_contiguous(const Shape& shape, const Strides& strides) { return is_contiguous(shape, strides, false); }
 
+bool same_strides(const Shape& shape, const Strides& a, const Strides& b) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && a[axis] != b[axis]) return false;
+  }
+  return true;
+}
+
+bool same_elements(const Layout& a, const Layout& b) {
+  return a.offset == b.offset && a.shape == b.shape && same_strides(a.shape, a.strides, b.strides);
+}
+
 Dims axis_order(const Shape& shape, std::span<const Strides* const> operands, bool first_wins) {
   const std::size_t rank = shape.size();
   Dims order = shape;
@@ -87,6 +98,10 @@ Strides dense_strides(const Shape& shape, const Dims& order) {
 Strides strides_like(const Shape& shape, const Strides& strides) {
   const std::array operands = {&strides};
   return dense_strides(shape, axis_order(shape, operands));
+}
+
+bool is_dense(const Shape& shape, const Strides& strides) {
+  return same_strides(shape, strides, strides_like(shape, strides));
 }
 
 Dims copy_order(const Shape& shape, const Strides& strides) {
@@ -123,6 +138,22 @@ std::int64_t distinct_count(const Shape& shape, const Strides& strides) {
     if (strides[axis] != 0 || shape[axis] == 0) count *= shape[axis];
   }
   return count;
+}
+
+std::optional<std::size_t> overlapping_axis(const Shape& shape, const Strides& strides) {
+  const Dims order = axis_order(shape, std::array{&strides});
+  std::int64_t span = 1;
+  std::optional<std::size_t> faster;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    const auto axis = static_cast<std::size_t>(order[i]);
+    if (shape[axis] == 1) continue;
+    const std::int64_t step = std::abs(strides[axis]);
+    if (step == 0) return axis;
+    if (step < span) return faster && shape[*faster] <= shape[axis] ? *faster : axis;
+    span += step * (shape[axis] - 1);
+    faster = axis;
+  }
+  return std::nullopt;
 }
 
 }  // namespace strida

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "strida/dims.hpp"
@@ -35,6 +36,11 @@ Strides f_strides(const Shape& shape);
 bool is_c_contiguous(const Shape& shape, const Strides& strides);
 bool is_f_contiguous(const Shape& shape, const Strides& strides);
 
+/// Whether `a` and `b` agree along every axis of more than one element. Other axes may have any stride.
+bool same_strides(const Shape& shape, const Strides& a, const Strides& b);
+/// Whether the two reach the same elements at the same positions.
+bool same_elements(const Layout& a, const Layout& b);
+
 /// The axes from slowest to fastest, by the size of `operands`' strides, as NumPy's iterator orders them. Zero
 /// strides have no say. Where operands disagree, C order stands, or the first with a say wins if `first_wins`.
 Dims axis_order(const Shape& shape, std::span<const Strides* const> operands, bool first_wins = false);
@@ -44,6 +50,9 @@ Strides dense_strides(const Shape& shape, const Dims& order);
 
 /// Gapless strides in the same order as `strides`: NumPy's order 'K'.
 Strides strides_like(const Shape& shape, const Strides& strides);
+
+/// Whether the elements of a non-empty view fill a block of memory that starts at the first.
+bool is_dense(const Shape& shape, const Strides& strides);
 
 /// The `axis_order` of NumPy's copies in order 'K'. Unlike its arithmetic, they make broadcast axes the fastest.
 Dims copy_order(const Shape& shape, const Strides& strides);
@@ -60,5 +69,9 @@ Reach reach(const Shape& shape, const Strides& strides);
 
 /// The number of elements a view touches, not counting repeats along zero strides.
 std::int64_t distinct_count(const Shape& shape, const Strides& strides);
+
+/// The shorter of two axes that may reach the same element, as a sliding window's do, or an axis that repeats one.
+/// With none, every position of the non-empty view is an element of its own.
+std::optional<std::size_t> overlapping_axis(const Shape& shape, const Strides& strides);
 
 }  // namespace strida

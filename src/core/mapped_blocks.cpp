@@ -1,13 +1,13 @@
 #include "core/mapped_blocks.hpp"
 
 #include <pthread.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <new>
 #include <utility>
+
+#include "core/physical_memory.hpp"
 
 namespace strida::mapped_blocks {
 namespace {
@@ -40,10 +40,7 @@ Blocks& blocks() {
 // The first use might otherwise be `unlock_all`. Before glibc 2.36, adding a fork handler from within one deadlocks.
 [[maybe_unused]] const Blocks& made_at_load = blocks();
 
-std::size_t most_locked_bytes() {
-  static const auto memory = static_cast<std::size_t>(std::max(sysconf(_SC_PHYS_PAGES), 0L) * sysconf(_SC_PAGESIZE));
-  return memory / 4;
-}
+std::size_t most_locked_bytes() { return physical_memory_bytes() / 4; }
 
 void unlock(Block& block) {
   if (block.unlock) {

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +13,7 @@
 #include "core/address_sanitizer.hpp"
 #include "core/fail.hpp"
 #include "core/mapped_blocks.hpp"
+#include "core/physical_memory.hpp"
 
 namespace strida::cpu {
 namespace {
@@ -73,8 +73,7 @@ void return_to_system(void* data, std::size_t bytes) {
 std::size_t default_capacity() {
   // A cached block would hide a use after free.
   if (address_sanitizer::is_on) return 0;
-  const auto memory = static_cast<std::size_t>(std::max(sysconf(_SC_PHYS_PAGES), 0L) * sysconf(_SC_PAGESIZE));
-  return std::clamp(memory / 16, std::size_t{64} << 20U, std::size_t{4} << 30U);
+  return std::clamp(physical_memory_bytes() / 16, std::size_t{64} << 20U, std::size_t{4} << 30U);
 }
 
 }  // namespace

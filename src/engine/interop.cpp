@@ -43,20 +43,6 @@ void check_geometry(const Shape& shape, const Strides* strides, DType dtype) {
   }
 }
 
-// False if two positions might be one element, so that a write would have no defined result.
-bool has_distinct_elements(const Shape& shape, const Strides& strides) {
-  const std::array voters = {&strides};
-  const Dims order = axis_order(shape, voters);
-  std::int64_t span = 1;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    const auto axis = static_cast<std::size_t>(order[i]);
-    if (shape[axis] == 1) continue;
-    if (std::abs(strides[axis]) < span) return false;
-    span += std::abs(strides[axis]) * (shape[axis] - 1);
-  }
-  return true;
-}
-
 // What the holder of an export does with the memory, on the stream that was current when it began.
 engine::Work holders_work(Backend& backend, Storage* const& storage, bool writable) {
   const std::span<Storage* const> one(&storage, 1);
@@ -86,7 +72,8 @@ Array wrap(void* data, const Shape& shape, DType dtype, WrapOptions options) {
   Backend& backend = engine::backend_for(options.device);
   const Reach extent = is_empty ? Reach{.lowest = 0, .highest = -1} : reach(shape, strides);
   const auto item_bytes = static_cast<std::int64_t>(itemsize(dtype));
-  const bool writable = options.writable && (is_empty || has_distinct_elements(shape, strides));
+  // If two positions were one element, a write would have no defined result.
+  const bool writable = options.writable && (is_empty || !overlapping_axis(shape, strides));
   std::forward_list<std::function<void()>> release;
   if (options.release) release.push_front(std::move(options.release));
 

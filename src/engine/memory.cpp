@@ -105,10 +105,6 @@ void run(const Call& call, KernelBodyOfSeveral body) {
 
 std::size_t bytes_of(const Array& array) { return static_cast<std::size_t>(array.nbytes()); }
 
-bool is_dense(const Shape& shape, const Strides& strides) {
-  return loops_over(shape, strides).access == loops_over(shape, strides_like(shape, strides)).access;
-}
-
 Array upload(const void* data, const Shape& shape, const Strides& strides, DType dtype, Device device) {
   Array result = allocate(shape, strides_like(shape, strides), dtype, device);
   run({.name = "a copy from the host",

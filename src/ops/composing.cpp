@@ -66,14 +66,6 @@ Array flattened(const Array& x) { return reshape(x, x.size()); }
 
 Array in_c_order(const Array& x, DType dtype) { return asarray(x, {.dtype = dtype, .order = Order::C}); }
 
-bool has_strides(const Array& x, const Strides& strides) {
-  const Layout& layout = engine::layout(x);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (layout.shape[axis] > 1 && layout.strides[axis] != strides[axis]) return false;
-  }
-  return true;
-}
-
 Array conjugated(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
 
 Array adjoint(const Array& x) { return matrix_transpose(conjugated(x)); }

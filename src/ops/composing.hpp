@@ -29,9 +29,6 @@ Array flattened(const Array& x);
 Array in_c_order(const Array& x, DType dtype);
 inline Array in_c_order(const Array& x) { return in_c_order(x, x.dtype()); }
 
-/// Whether `x` has these strides along every axis of more than one element.
-bool has_strides(const Array& x, const Strides& strides);
-
 /// `conj(x)`, but `x` itself if it is not complex.
 Array conjugated(const Array& x);
 /// The conjugate transpose of each matrix.

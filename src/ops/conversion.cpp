@@ -56,14 +56,6 @@ void flatten(const Nested& entry, const Shape& shape, std::size_t depth, std::ve
   for (const Nested& inner : entry.entries()) flatten(inner, shape, depth + 1, numbers);
 }
 
-/// Whether the elements fill a block of memory that starts at the first.
-bool is_gapless(const Shape& shape, const Strides& strides, const Strides& dense) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && strides[axis] != dense[axis]) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Array asarray(Operand value, const AsarrayOptions& options) {
@@ -114,7 +106,7 @@ Array asarray(const void* data, const Shape& shape, DType dtype, const HostOptio
   }
   if (data == nullptr) fail<ValueError>("asarray: the pointer to elements of shape {} is null", shape);
 
-  if (const Strides dense = strides_like(shape, strides); is_gapless(shape, strides, dense)) {
+  if (const Strides dense = strides_like(shape, strides); same_strides(shape, strides, dense)) {
     return conform("asarray", engine::from_host(data, shape, dense, dtype, device), wanted, device, options.order,
                    false);
   }

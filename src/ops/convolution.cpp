@@ -136,7 +136,8 @@ class Problem {
     const auto& [image, weight, output] = shapes;
     shape_.dtype = backend.multiplies(dtype) ? dtype : float32;
     for (const Shape& shape : shapes) check_shape(name, shape, shape_.dtype);
-    shape_.channels_last = !x.is_c_contiguous() && has_strides(x, channels_last_strides(x.shape())) &&
+    shape_.channels_last = !x.is_c_contiguous() &&
+                           same_strides(x.shape(), x.strides(), channels_last_strides(x.shape())) &&
                            backend.routines().convolutions.takes_channels_last(shape_.dtype);
     shape_.batch = image[0];
     shape_.groups = steps.groups;
@@ -171,7 +172,9 @@ class Problem {
 
   Array arranged(const Array& x) const {
     const Strides wanted = strides(x.shape());
-    return x.dtype() == shape_.dtype && has_strides(x, wanted) ? x : engine::cast(x, shape_.dtype, wanted);
+    return x.dtype() == shape_.dtype && same_strides(x.shape(), x.strides(), wanted)
+               ? x
+               : engine::cast(x, shape_.dtype, wanted);
   }
 
   Array run(ConvolutionRole role, const std::array<Array, 2>& inputs) const {

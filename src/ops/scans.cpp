@@ -41,7 +41,8 @@ Array scanned(std::string_view name, Running operation, const Array& x, std::siz
   tracing::Step step(name, {x});
   // Devices widen elements as they read them.
   const DType read_as = can_cast(x.dtype(), dtype) ? x.dtype() : dtype;
-  const Array source = read_as == x.dtype() && has_strides(x, strides) ? x : engine::cast(x, read_as, strides);
+  const Array source =
+      read_as == x.dtype() && same_strides(x.shape(), x.strides(), strides) ? x : engine::cast(x, read_as, strides);
   const Array result = engine::allocate(shape, strides, dtype, x.device());
   Scan scan = {.operation = for_dtype(operation, dtype),
                .source_dtype = read_as,
