@@ -9,6 +9,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/advanced_indexing.cpp
   src/arguments.cpp
   src/array_type.cpp
+  src/array_values.cpp
   src/autodiff.cpp
   src/blas.cpp
   src/contractions.cpp
@@ -27,6 +28,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/exchange.cpp
   src/file_objects.cpp
   src/files.cpp
+  src/grids.cpp
   src/inspection.cpp
   src/interpreter.cpp
   src/layers.cpp
@@ -39,6 +41,7 @@ nanobind_add_module(strida_extension NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/operators.cpp
   src/random.cpp
   src/random_distributions.cpp
+  src/padding.cpp
   src/quantiles.cpp
   src/reductions.cpp
   src/scans.cpp

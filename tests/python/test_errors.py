@@ -136,3 +136,22 @@ def test_a_missing_gpu_is_explained():
         strida.zeros(3, device=f"cuda:{strida.cuda.device_count()}")
     assert strida.cuda.is_available() == (strida.cuda.unavailable_reason() == "")
     assert strida.cuda.unavailable_reason() in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xp.load('a.npy', device=1.5)",
+        "xp.fromfile('a.bin', count=None)",
+        "xp.apply_along_axis(sum, 'first', x)",
+        "xp.apply_along_axis(sum, None, x)",
+        "xp.lib.stride_tricks.as_strided(x, 'long')",
+        "xp.lib.stride_tricks.sliding_window_view(x, None)",
+        "xp.cuda.set_tf32_enabled('yes')",
+        "xp.cuda.device_attribute(None)",
+    ],
+)
+def test_an_error_names_the_public_function_and_not_what_it_wraps(call):
+    name = call.partition("(")[0].rpartition(".")[2]
+    with pytest.raises(TypeError, match=f"^{name}: expected"):
+        eval(call, {"xp": strida, "x": strida.arange(4)})

@@ -15,18 +15,6 @@ using cuda::Event;
 using cuda::Stream;
 using std::optional;
 
-// A function that `strida.cuda` wraps. Its errors give the wrapper's name.
-template <class Result, class... Parameters, class... Extra>
-void define_hidden(nb::module_& module, const char* name, const char* operation, Result (*function)(Parameters...),
-                   const Extra&... extra) {
-  module.def(
-      name,
-      [operation, function](Passed<std::remove_cvref_t<Parameters>>... passed) {
-        return function(Parameter<std::remove_cvref_t<Parameters>>::convert({operation}, passed.object)...);
-      },
-      extra...);
-}
-
 // Its filters may turn the warning into an exception.
 void warn_in_python(const char* message) {
   const nb::gil_scoped_acquire lock;
@@ -71,11 +59,11 @@ void define_devices(nb::module_& module) {
   module.def("_cuda_unavailable_reason", cuda::unavailable_reason);
   module.def("_cuda_device_count", [] { return cuda::device_count(); });
   module.def("_cuda_current_device", cuda::current_device);
-  define_hidden(module, "_cuda_set_current_device", "set_current_device", cuda::set_current_device, "device"_a.none());
-  define_hidden(module, "_cuda_properties", "properties", properties, "device"_a.none(),
-                nb::sig("def _cuda_properties(device: Device | str | None) -> dict[str, Any]"));
-  define_hidden(module, "_cuda_device_attribute", "device_attribute", attribute, "number"_a, "device"_a.none());
-  define_hidden(module, "_cuda_free_bytes", "free_bytes", cuda::free_bytes, "device"_a.none());
+  define(module, {"_cuda_set_current_device", "set_current_device"}, "", cuda::set_current_device, "device"_a.none());
+  define(module, {"_cuda_properties", "properties"}, "", properties, "device"_a.none(),
+         nb::sig("def _cuda_properties(device: Device | str | None) -> dict[str, Any]"));
+  define(module, {"_cuda_device_attribute", "device_attribute"}, "", attribute, "number"_a.none(), "device"_a.none());
+  define(module, {"_cuda_free_bytes", "free_bytes"}, "", cuda::free_bytes, "device"_a.none());
   module.def("_cuda_driver_version", version<cuda::driver_version>);
   module.def("_cuda_nvrtc_version", version<cuda::nvrtc_version>);
   module.def("_cuda_cublas_version", version<cuda::cublas_version>);
@@ -85,10 +73,10 @@ void define_devices(nb::module_& module) {
 
 void define_settings(nb::module_& module) {
   module.def("_cuda_tf32_enabled", cuda::tf32_enabled);
-  define_hidden(module, "_cuda_set_tf32_enabled", "set_tf32_enabled", cuda::set_tf32_enabled, "enabled"_a);
+  define(module, {"_cuda_set_tf32_enabled", "set_tf32_enabled"}, "", cuda::set_tf32_enabled, "enabled"_a);
   module.def("_cuda_sync_warnings_enabled", cuda::sync_warnings_enabled);
-  define_hidden(module, "_cuda_set_sync_warnings_enabled", "set_sync_warnings_enabled", cuda::set_sync_warnings_enabled,
-                "enabled"_a);
+  define(module, {"_cuda_set_sync_warnings_enabled", "set_sync_warnings_enabled"}, "", cuda::set_sync_warnings_enabled,
+         "enabled"_a);
   cuda::set_sync_warning_handler(warn_in_python);
   module.def(
       "_cuda_add_library_dirs",
@@ -117,12 +105,13 @@ void define_streams(nb::module_& module) {
       .def("wait_for_event", nb::overload_cast<const Event&>(&Stream::wait, nb::const_), "event"_a)
       .def("wait_for_stream", nb::overload_cast<const Stream&>(&Stream::wait, nb::const_), "stream"_a)
       .def("make_current", cuda::set_current_stream);
-  define_hidden(
-      module, "_cuda_new_stream", "Stream", +[](optional<Device> device) { return Stream(device); }, "device"_a.none());
-  define_hidden(module, "_cuda_wrap_stream", "Stream.wrap", wrap_stream, "handle"_a, "device"_a.none(),
-                "owner"_a.none());
-  define_hidden(module, "_cuda_default_stream", "default_stream", cuda::default_stream, "device"_a.none());
-  define_hidden(module, "_cuda_current_stream", "current_stream", cuda::current_stream, "device"_a.none());
+  define(
+      module, {"_cuda_new_stream", "Stream"}, "", [](optional<Device> device) { return Stream(device); },
+      "device"_a.none());
+  define(module, {"_cuda_wrap_stream", "Stream.wrap"}, "", wrap_stream, "handle"_a, "device"_a.none(),
+         "owner"_a.none());
+  define(module, {"_cuda_default_stream", "default_stream"}, "", cuda::default_stream, "device"_a.none());
+  define(module, {"_cuda_current_stream", "current_stream"}, "", cuda::current_stream, "device"_a.none());
 }
 
 void define_memory_pool(nb::module_& module) {
@@ -156,7 +145,7 @@ void define_memory_pool(nb::module_& module) {
       });
   define(module, "memory_pool", "The allocator of `device`, or of the default device.", strida::memory_pool,
          "device"_a = nb::none());
-  define_hidden(module, "_cuda_memory_pool", "memory_pool", cuda::memory_pool, "device"_a.none());
+  define(module, {"_cuda_memory_pool", "memory_pool"}, "", cuda::memory_pool, "device"_a.none());
 }
 
 }  // namespace

@@ -98,24 +98,34 @@ struct Passed {
   PyObject* object;
 };
 
+/// The name that a function is bound under, and the one that its errors give.
+struct Name {
+  /// `_load` is private, and its errors name the `load` that wraps it.
+  Name(const char* name) : bound(name), shown(name[0] == '_' && name[1] != '_' ? name + 1 : name) {}
+  Name(const char* name, const char* wrapper) : bound(name), shown(wrapper) {}
+
+  const char* bound;
+  const char* shown;
+};
+
 namespace binding {
 
 template <class Result, class... Parameters, class... Extra>
-void define(nb::handle scope, const char* name, Result (*function)(Parameters...), const Extra&... extra) {
+void define(nb::handle scope, Name name, Result (*function)(Parameters...), const Extra&... extra) {
   nb::cpp_function_def(
-      [name, function](Passed<std::remove_cvref_t<Parameters>>... passed) {
+      [shown = name.shown, function](Passed<std::remove_cvref_t<Parameters>>... passed) {
         const std::array<PyObject*, sizeof...(Parameters)> objects = {passed.object...};
-        [[maybe_unused]] const Call call{name, objects};
+        [[maybe_unused]] const Call call{shown, objects};
         return function(Parameter<std::remove_cvref_t<Parameters>>::convert(call, passed.object)...);
       },
-      nb::scope(scope), nb::name(name), extra...);
+      nb::scope(scope), nb::name(name.bound), extra...);
 }
 
 }  // namespace binding
 
 /// `function` is a plain function or a lambda with no captures. `names` has one entry for each parameter.
 template <class Function, class... Names>
-void define(nb::handle module, const char* name, const char* doc, Function function, const Names&... names) {
+void define(nb::handle module, Name name, const char* doc, Function function, const Names&... names) {
   binding::define(module, name, +function, doc, names...);
 }
 

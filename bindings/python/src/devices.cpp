@@ -1,8 +1,10 @@
-// The type `strida.Device`.
+// The type `strida.Device`, and calls that take one as their default.
 #include <nanobind/stl/string.h>
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "strida/cuda.hpp"
+#include "strida/settings.hpp"
 
 namespace strida::python {
 namespace {
@@ -14,6 +16,14 @@ nb::object equals(Device self, nb::handle other) {
   } catch (const Error&) {
     return nb::bool_(false);
   }
+}
+
+// Calls `function` with the device of `place`, an array or a device, as this thread's default.
+nb::object call_on(nb::handle place, nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+  const Device device = is_array(place) ? unbox(place).device() : to_device({"_call_on"}, place);
+  std::optional<cuda::DeviceScope> scope;
+  if (device != default_device()) scope.emplace(device);
+  return owned(PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()));
 }
 
 }  // namespace
@@ -33,6 +43,8 @@ void bind_devices(nb::module_& module) {
       .def(
           "__reduce__", [](Device self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(to_string(self))); },
           nb::sig("def __reduce__(self) -> tuple[Any, ...]"));
+  module.def("_call_on", call_on,
+             nb::sig("def _call_on(place: Array | Device, function: Any, args: Any, kwargs: Any, /) -> Any"));
 }
 
 }  // namespace strida::python

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "define.hpp"
 #include "strida/byte_streams.hpp"
@@ -15,6 +16,11 @@ enum class Contents : std::uint8_t { Binary, Text };
 Input to_input(const Call& call, nb::handle object, Contents contents = Contents::Binary);
 /// A path, or an object with `write`.
 Output to_output(const Call& call, nb::handle object, Contents contents = Contents::Binary);
+
+/// A file's names and text need not be UTF-8, and must encode back to the same bytes.
+inline nb::str decoded(std::string_view text) {
+  return nb::borrow<nb::str>(owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")));
+}
 
 template <>
 struct Parameter<Input> {

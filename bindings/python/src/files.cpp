@@ -10,11 +10,6 @@ namespace {
 
 using std::optional;
 
-// A file's names need not be UTF-8, and must still find their arrays.
-nb::str decoded(const std::string& text) {
-  return nb::borrow<nb::str>(owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")));
-}
-
 std::string encoded(const Call& call, nb::handle text) {
   if (!nb::isinstance<nb::str>(text)) reject(call.name, "a string", text);
   const auto bytes = nb::borrow<nb::bytes>(owned(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
@@ -46,12 +41,10 @@ NamedArrays to_named_arrays(const Call& call, const nb::list& items) {
   return arrays;
 }
 
-Either load_file(nb::handle file, nb::handle mmap_mode, nb::handle device, nb::handle max_bytes) {
+Either load_file(nb::handle file, nb::handle mmap_mode, optional<Device> device, optional<std::int64_t> max_bytes) {
   const Call call{"load"};
-  auto loaded =
-      load_any(to_input(call, file), {.device = Parameter<optional<Device>>::convert(call, device),
-                                      .mmap_mode = to_map_mode(call, mmap_mode),
-                                      .max_bytes = Parameter<optional<std::int64_t>>::convert(call, max_bytes)});
+  auto loaded = load_any(to_input(call, file),
+                         {.device = device, .mmap_mode = to_map_mode(call, mmap_mode), .max_bytes = max_bytes});
   if (auto* array = std::get_if<Array>(&loaded)) return {owned(box(std::move(*array)))};
   return {nb::cast(std::get<Archive>(loaded), nb::rv_policy::copy)};
 }
@@ -104,13 +97,11 @@ void define_saving(nb::module_& module) {
 void define_bare_elements(nb::module_& module) {
   define(
       module, "_fromfile", "Reads elements that have no header.",
-      [](nb::handle file, nb::handle dtype, nb::handle count, nb::handle offset, bool big_endian, nb::handle device) {
-        const Call call{"fromfile"};
-        return fromfile(to_input(call, file), {.dtype = to_dtype(call.name, dtype),
-                                               .count = to_integer(call, count),
-                                               .offset = to_integer(call, offset),
-                                               .byte_order = big_endian ? std::endian::big : std::endian::little,
-                                               .device = Parameter<optional<Device>>::convert(call, device)});
+      [](nb::handle file, DType dtype, std::int64_t count, std::int64_t offset, bool big_endian,
+         optional<Device> device) {
+        const std::endian order = big_endian ? std::endian::big : std::endian::little;
+        return fromfile(to_input({"fromfile"}, file),
+                        {.dtype = dtype, .count = count, .offset = offset, .byte_order = order, .device = device});
       },
       "file"_a.none(), "dtype"_a, "count"_a.none(), "offset"_a.none(), "big_endian"_a, "device"_a.none());
   define_method(

@@ -24,13 +24,14 @@ Array strided_view(const Array& x, const optional<Shape>& shape, const optional<
 }
 
 void define_memory(nb::module_& module) {
-  define(module, "_as_strided", "", strided_view, "x"_a, "shape"_a.none(), "strides"_a.none(), "writeable"_a);
+  define(module, "_as_strided", "", strided_view, "x"_a.none(), "shape"_a.none(), "strides"_a.none(),
+         "writeable"_a.none());
   define(
       module, "_sliding_window_view", "",
       [](const Array& x, const Shape& window, const optional<Dims>& axis) {
         return sliding_window_view(x, window, {axis});
       },
-      "x"_a, "window_shape"_a, "axis"_a.none());
+      "x"_a.none(), "window_shape"_a.none(), "axis"_a.none());
   define(
       module, "may_share_memory", "Whether the spans of memory that two arrays cover overlap.",
       [](const Array& a, const Array& b, nb::handle /*max_work*/) { return may_share_memory(a, b); }, "a"_a, "b"_a,

@@ -146,7 +146,7 @@ void bind_manipulation(nb::module_& module) {
         };
         return apply_along_axis(call, axis, x);
       },
-      "function"_a, "axis"_a, "x"_a);
+      "function"_a.none(), "axis"_a.none(), "x"_a);
   define_reshaping(module);
   define_reordering(module);
   define_joining(module);

@@ -19,12 +19,15 @@ NB_MODULE(_core, module) {
   module.attr("_version") = STRIDA_VERSION;
   bind_devices(module);
   bind_array(module);
+  bind_array_values(module);
   bind_cuda_runtime(module);
   bind_exchange(module);
   bind_creation(module);
   bind_files(module);
   bind_manipulation(module);
   bind_shapes(module);
+  bind_padding(module);
+  bind_grids(module);
   bind_advanced_indexing(module);
   bind_statistics(module);
   bind_sorting(module);

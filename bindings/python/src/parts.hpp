@@ -9,6 +9,7 @@ namespace strida::python {
 
 /// The slots of `strida.Array`, by topic.
 using Slots = std::vector<PyType_Slot>;
+void add_value_slots(Slots& slots);
 void add_operator_slots(Slots& slots);
 void add_subscript_slots(Slots& slots);
 void add_buffer_slots(Slots& slots);
@@ -20,6 +21,7 @@ PyType_Slot slot(int id, Pointee* pointer) {
 
 void bind_advanced_indexing(nb::module_& module);
 void bind_array(nb::module_& module);
+void bind_array_values(nb::module_& module);
 void bind_autodiff(nb::module_& module);
 void bind_blas(nb::module_& module);
 void bind_convolution(nb::module_& module);
@@ -34,11 +36,13 @@ void bind_distance(nb::module_& parent);
 void bind_elementwise(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_grids(nb::module_& module);
 void bind_inspection(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_linalg(nb::module_& parent);
 void bind_manipulation(nb::module_& module);
 void bind_nn(nb::module_& parent);
+void bind_padding(nb::module_& module);
 void bind_quantiles(nb::module_& module);
 void bind_random(nb::module_& parent);
 void bind_reductions(nb::module_& module);

@@ -1,13 +1,9 @@
-// Functions that stack, split, turn, repeat and pad arrays, take diagonals and differences, and make grids.
+// Functions that stack, split, turn and repeat arrays.
 #include "define.hpp"
 #include "parts.hpp"
 #include "sequences.hpp"
 #include "strida/arranging.hpp"
-#include "strida/diagonals.hpp"
-#include "strida/differences.hpp"
-#include "strida/grids.hpp"
 #include "strida/manipulation.hpp"
-#include "strida/padding.hpp"
 #include "strida/stacking.hpp"
 #include "subscripts.hpp"
 
@@ -144,182 +140,11 @@ void define_arranging(nb::module_& module) {
       "repeats"_a, "axis"_a = nb::none());
 }
 
-// A number, a pair, or one of those for each of `rank` axes, as one pair for each axis.
-Array to_pairs(nb::handle object, int rank) {
-  Array given = to_array({"pad"}, object, {.device = Device::cpu()});
-  if (given.ndim() <= 2 && (given.size() == 1 || given.shape() == Shape(2))) given = reshape(given, given.size());
-  try {
-    return broadcast_to(given, {rank, 2});
-  } catch (const ValueError&) {
-    fail<ValueError>(
-        "pad", "expected one pair, or one for each of " + std::to_string(rank) + " axes, but got " + describe(object));
-  }
-}
-
-AxisEnds<std::int64_t> to_widths(nb::handle object, const Array& x) {
-  AxisEnds<std::int64_t> widths(x.shape().size());
-  if (PyDict_Check(object.ptr())) {
-    for (const nb::handle entry : nb::borrow<nb::dict>(object).items()) {
-      const std::int64_t axis = to_integer({"pad"}, entry[0]);
-      if (axis < -x.ndim() || axis >= x.ndim()) {
-        fail<AxisError>("pad", "axis " + std::to_string(axis) + " is out of bounds for shape " + to_string(x.shape()));
-      }
-      const Dims pair = to_dims({"pad"}, entry[1]);
-      if (pair.empty() || pair.size() > 2) reject("pad", "a width or a pair of widths", entry[1]);
-      widths[static_cast<std::size_t>(axis < 0 ? axis + x.ndim() : axis)] = {pair[0], pair.back()};
-    }
-    return widths;
-  }
-  const Array pairs = to_pairs(object, x.ndim());
-  if (!is_integer(pairs.dtype())) reject("pad", "integer widths", object);
-  const std::vector<std::int64_t> values = pairs.to_vector<std::int64_t>();
-  for (std::size_t axis = 0; axis < widths.size(); ++axis) widths[axis] = {values[2 * axis], values[2 * axis + 1]};
-  return widths;
-}
-
-PadMode to_pad_mode(const std::string& name) {
-  // In the order of the enumeration.
-  constexpr std::array names = {"constant", "edge",    "reflect", "symmetric", "wrap", "linear_ramp",
-                                "maximum",  "minimum", "mean",    "median",    "empty"};
-  std::string known;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (name == names[i]) return static_cast<PadMode>(i);
-    known.append("'").append(names[i]).append("', ");
-  }
-  fail<ValueError>("pad", "mode must be one of " + known + "but got '" + name + "'");
-}
-
-AxisEnds<Scalar> to_end_values(nb::handle object, const Array& x) {
-  AxisEnds<Scalar> values;
-  if (object.is_none()) return values;
-  const Array pairs = to_pairs(object, x.ndim());
-  // A weak real must fit an integer dtype, so NaN is an error and not some integer.
-  const auto value = [&](int axis, int side) {
-    const Scalar number = pairs(axis, side).item();
-    return number.dtype() == float64 ? Scalar(number.to<double>()) : number;
-  };
-  for (int axis = 0; axis < x.ndim(); ++axis) values.emplace_back(value(axis, 0), value(axis, 1));
-  return values;
-}
-
-Array pad_array(const Array& x, nb::handle widths, const std::string& mode, nb::handle constants, nb::handle ends,
-                nb::handle lengths, const std::string& reflect_type) {
-  if (reflect_type != "even" && reflect_type != "odd") {
-    fail<ValueError>("pad", "reflect_type must be 'even' or 'odd', but got '" + reflect_type + "'");
-  }
-  return pad(x, to_widths(widths, x),
-             {to_pad_mode(mode), to_end_values(constants, x), reflect_type == "odd", to_end_values(ends, x),
-              lengths.is_none() ? AxisEnds<std::int64_t>() : to_widths(lengths, x)});
-}
-
-template <Array (*function)(const Array&, const DiagOptions&)>
-void define_by_diagonal(nb::module_& module, const char* name, const char* parameter, const char* doc) {
-  define(
-      module, name, doc, [](const Array& x, std::int64_t k) { return function(x, {k}); }, nb::arg(parameter),
-      "k"_a = 0);
-}
-
-void define_diagonals(nb::module_& module) {
-  define_with_method(
-      module, "diagonal", "A read-only view in which one diagonal, as a new last axis, replaces two axes.",
-      [](const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
-        return diagonal(x, {offset, axis1, axis2});
-      },
-      "offset"_a = 0, "axis1"_a = 0, "axis2"_a = 1);
-  define_with_method(
-      module, "trace", "The sum along one diagonal.",
-      [](const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2, optional<DType> dtype,
-         const optional<Held>& out) { return computed(trace(x, {offset, axis1, axis2, dtype}), out, Casting::Unsafe); },
-      "offset"_a = 0, "axis1"_a = 0, "axis2"_a = 1, "dtype"_a = nb::none(), "out"_a = nb::none());
-  define_by_diagonal<diag>(module, "diag", "v",
-                           "A matrix with a vector on diagonal `k`, or that diagonal of a matrix.");
-  define_by_diagonal<diagflat>(module, "diagflat", "v", "A square matrix with all the elements on diagonal `k`.");
-  define(
-      module, "diag_embed", "A square matrix for each vector along the last axis, with that vector on one diagonal.",
-      [](const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
-        return diag_embed(x, {offset, axis1, axis2});
-      },
-      "x"_a, "offset"_a = 0, "axis1"_a = -2, "axis2"_a = -1);
-  define_by_diagonal<tril>(module, "tril", "m", "A copy with zeros above diagonal `k` of the last two axes.");
-  define_by_diagonal<triu>(module, "triu", "m", "A copy with zeros below diagonal `k` of the last two axes.");
-  define(
-      module, "tri", "A matrix with ones on and below diagonal `k`, and zeros above it.",
-      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype,
-         optional<Device> device) { return tri(rows, {columns, k, dtype, device}); },
-      "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none());
-  define(
-      module, "identity", "The identity matrix with `n` rows.",
-      [](std::int64_t size, optional<DType> dtype, optional<Device> device) { return identity(size, {dtype, device}); },
-      "n"_a, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none());
-}
-
-ArrayTuple make_meshgrid(const nb::args& coordinates, nb::handle copy, nb::handle sparse, nb::handle indexing) {
-  const Call call{"meshgrid"};
-  const std::string convention = to_text(call, indexing);
-  if (convention != "xy" && convention != "ij") {
-    fail<ValueError>(call.name, "indexing must be 'xy' or 'ij', but got " + describe(indexing));
-  }
-  return to_tuple(
-      meshgrid(to_arrays(call, coordinates), {to_truth(call, copy), to_truth(call, sparse),
-                                              convention == "xy" ? GridIndexing::Cartesian : GridIndexing::Matrix}));
-}
-
-void define_grids(nb::module_& module) {
-  module.def("meshgrid", make_meshgrid, "xi"_a, "copy"_a = true, "sparse"_a = false, "indexing"_a = "xy",
-             "Each coordinate at every point of the grid that the flattened arrays span.",
-             nb::sig("def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = 'xy')"
-                     " -> tuple[Array, ...]"));
-  define(
-      module, "indices", "Each element's position along each axis of a grid: stacked, or if `sparse` as a tuple.",
-      [](const Shape& shape, optional<DType> dtype, bool sparse, optional<Device> device) {
-        if (sparse) return Either{to_tuple(sparse_indices(shape, {dtype, device}))};
-        return Either{owned(box(indices(shape, {dtype, device})))};
-      },
-      "dimensions"_a, "dtype"_a = nb::none(), "sparse"_a = false, nb::kw_only(), "device"_a = nb::none());
-  define(
-      module, "logspace", "`base` raised to `num` evenly spaced exponents from `start` to `stop`.",
-      [](Operand start, Operand stop, std::int64_t count, bool endpoint, const Scalar& base, optional<DType> dtype,
-         std::int64_t axis,
-         optional<Device> device) { return logspace(start, stop, count, {dtype, device, endpoint, base, axis}); },
-      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "base"_a = 10.0, "dtype"_a = nb::none(), "axis"_a = 0,
-      nb::kw_only(), "device"_a = nb::none());
-}
-
-Either take_gradient(nb::handle values, const nb::args& steps, nb::handle axis, nb::handle edge_order) {
-  std::vector<PyObject*> objects = {values.ptr()};
-  for (const nb::handle step : steps) objects.push_back(step.ptr());
-  const Call call{"gradient", objects};
-  Arrays converted(steps.size());
-  std::vector<Operand> spacings;
-  spacings.reserve(steps.size());
-  for (std::size_t i = 0; i < steps.size(); ++i) spacings.push_back(to_operand(call, steps[i], converted[i]));
-  return one_or_tuple(gradient(ArrayArgument(call, values), spacings,
-                               {Parameter<optional<Dims>>::convert(call, axis), to_integer(call, edge_order)}));
-}
-
-void define_differences(nb::module_& module) {
-  define(
-      module, "diff", "Each element less the one before it along `axis`, taken `n` times over.",
-      [](const Array& x, std::int64_t n, std::int64_t axis, const optional<Array>& prepend,
-         const optional<Array>& append) { return diff(x, {n, axis, prepend, append}); },
-      "a"_a, "n"_a = 1, "axis"_a = -1, "prepend"_a = nb::none(), "append"_a = nb::none());
-  module.def("gradient", take_gradient, "f"_a, "varargs"_a, "axis"_a = nb::none(), "edge_order"_a = 1,
-             "The derivative along each axis by central differences, given steps or coordinates.",
-             nb::sig("def gradient(f: ArrayLike, *varargs: ArrayLike, axis: ShapeLike | None = None,"
-                     " edge_order: int = 1) -> Any"));
-}
-
 }  // namespace
 
 void bind_shapes(nb::module_& module) {
   define_stacking(module);
   define_arranging(module);
-  define(module, "pad", "A new array with `pad_width` more elements before and after along each axis.", pad_array,
-         "array"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(), "constant_values"_a = nb::none(),
-         "end_values"_a = nb::none(), "stat_length"_a = nb::none(), "reflect_type"_a = "even");
-  define_diagonals(module);
-  define_grids(module);
-  define_differences(module);
 }
 
 }  // namespace strida::python

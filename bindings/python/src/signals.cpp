@@ -1,4 +1,4 @@
-// Convolution, windows, integration of samples, and polynomials.
+// Convolution, windows, differences and integrals of samples, and polynomials.
 #include "strida/signals.hpp"
 
 #include "define.hpp"
@@ -69,6 +69,30 @@ void define_filters(nb::module_& module) {
       "y"_a, "x"_a = nb::none(), "dx"_a = 1.0, "axis"_a = -1);
 }
 
+Either take_gradient(nb::handle values, const nb::args& steps, nb::handle axis, nb::handle edge_order) {
+  std::vector<PyObject*> objects = {values.ptr()};
+  for (const nb::handle step : steps) objects.push_back(step.ptr());
+  const Call call{"gradient", objects};
+  std::vector<Array> converted(steps.size());
+  std::vector<Operand> spacings;
+  spacings.reserve(steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) spacings.push_back(to_operand(call, steps[i], converted[i]));
+  return one_or_tuple(gradient(ArrayArgument(call, values), spacings,
+                               {Parameter<optional<Dims>>::convert(call, axis), to_integer(call, edge_order)}));
+}
+
+void define_differences(nb::module_& module) {
+  define(
+      module, "diff", "Each element less the one before it along `axis`, taken `n` times over.",
+      [](const Array& x, std::int64_t n, std::int64_t axis, const optional<Array>& prepend,
+         const optional<Array>& append) { return diff(x, {n, axis, prepend, append}); },
+      "a"_a, "n"_a = 1, "axis"_a = -1, "prepend"_a = nb::none(), "append"_a = nb::none());
+  module.def("gradient", take_gradient, "f"_a, "varargs"_a, "axis"_a = nb::none(), "edge_order"_a = 1,
+             "The derivative along each axis by central differences, given steps or coordinates.",
+             nb::sig("def gradient(f: ArrayLike, *varargs: ArrayLike, axis: ShapeLike | None = None,"
+                     " edge_order: int = 1) -> Any"));
+}
+
 Either fit(const Array& x, const Array& y, std::int64_t degree, optional<double> rcond, bool full,
            const optional<Array>& weights, nb::handle covariance) {
   const bool is_unscaled = PyUnicode_Check(covariance.ptr()) && covariance.equal(nb::str("unscaled"));
@@ -113,6 +137,7 @@ void define_polynomials(nb::module_& module) {
 
 void bind_signals(nb::module_& module) {
   define_filters(module);
+  define_differences(module);
   define_polynomials(module);
 }
 

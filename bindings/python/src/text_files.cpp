@@ -11,10 +11,6 @@
 namespace strida::python {
 namespace {
 
-nb::object decoded(std::string_view text) {
-  return owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
-}
-
 std::vector<std::string> to_texts(const Call& call, nb::handle sequence) {
   std::vector<std::string> texts;
   for (const nb::handle entry : sequence) texts.push_back(to_text(call, entry));
