@@ -92,12 +92,12 @@ def test_the_wheel_keeps_apart_from_the_system_and_from_other_blas_libraries(pyt
     assert after == before | {"strida.libs": before["strida.libs"] + 1}
 
 
-def test_pip_takes_the_wheel_with_its_extra(python, after_make_wheel):
+def test_the_manual_s_command_asks_for_nvidia_s_libraries(python, after_make_wheel):
     script = "source .venv/bin/activate; " + snippet("docs/install.md", "pip install")
-    variables = {"PIP_DRY_RUN": "1", "PIP_NO_DEPS": "1", "PIP_IGNORE_INSTALLED": "1", "PIP_REPORT": "report.json"}
-    run("bash", "-ec", script, cwd=after_make_wheel, variables=variables)
-    (request,) = json.loads((after_make_wheel / "report.json").read_text())["install"]
-    assert request["requested_extras"] == ["cuda"]
+    # With no index, pip stops at the first of the extra's large libraries.
+    variables = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "dist"}
+    output = run("bash", "-ec", script, cwd=after_make_wheel, variables=variables, succeeds=False)
+    assert "No matching distribution found for nvidia-" in output
 
 
 def test_nvrtc_from_the_cuda_extra_is_found_with_no_variable(python, tmp_path):
