@@ -9,12 +9,19 @@ class ArithmeticTest < Test::Unit::TestCase
   test "upcasting" do
     [
       %i[Int64 SFloat SFloat], %i[DFloat SComplex DComplex], %i[Int32 UInt32 Int32], %i[UInt64 Int16 Int64],
-      %i[UInt8 UInt16 UInt16], %i[Int8 UInt8 Int16], %i[UInt8 Int8 Int8], %i[Int8 Bit Int8], %i[SFloat RObject RObject]
+      %i[UInt8 UInt16 UInt16], %i[Int8 Bit Int8], %i[SFloat RObject RObject]
     ].each do |left, right, result|
       assert_instance_of xm.const_get(result), xm.const_get(left)[1] + xm.const_get(right)[1]
     end
     assert_equal [xm::UInt8, xm::DFloat, xm::DComplex], [2, 2.0, 2i].map { (xm::UInt8[1] * _1).class }
     assert_equal [xm::SFloat, xm::SFloat, xm::SComplex], [2, 2.0, 2i].map { (_1 * xm::SFloat[1]).class }
+  end
+
+  test "Int8 meets each unsigned class as in Numo, from either side" do
+    { UInt8: :Int8, UInt16: :Int32, UInt32: :Int64, UInt64: :Int64 }.each do |unsigned, result|
+      [xm::Int8[-1], xm.const_get(unsigned)[3]].permutation { |left, right| assert_array result, [2], left + right }
+    end
+    assert_array :Int32, [65_536], xm::UInt16[65_535] + xm::Int8[1]
   end
 
   test "integer division truncates, and refuses zero" do

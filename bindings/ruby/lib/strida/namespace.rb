@@ -6,6 +6,7 @@ require_relative "object_type"
 
 module Strida
   # Fills Numo or Cumo with classes. They differ only in `device`, `returns_numbers?` and `random_stream`.
+  # @api private
   module Namespace
     DTYPES = {
       Bit: :bool, Int8: :int8, Int16: :int16, Int32: :int32, Int64: :int64,
@@ -53,6 +54,7 @@ module Strida
       array_class = const_set(name, Class.new(base))
       type = (dtype == :object ? ObjectType : ElementType).new(self, array_class, dtype)
       array_class.const_set(:ELEMENT_TYPE, type)
+      array_class.private_constant :ELEMENT_TYPE
       array_class.class_eval <<~RUBY, __FILE__, __LINE__ + 1
         def self.element_type = ELEMENT_TYPE
         def element_type = ELEMENT_TYPE

@@ -13,12 +13,11 @@ module Strida
 
       def bits(dtype) = dtype == :bool ? 1 : (dtype[/\d+/] || 64).to_i
 
-      def with_array(receiver, other)
-        both = [receiver, other]
+      def with_array(*both)
         return :object if both.include?(:object)
         return (both - [:bool]).fetch(0, :bool) if both.include?(:bool)
 
-        inexact(both) || integer(receiver, other)
+        inexact(both) || integer(both)
       end
 
       def with_ruby_classes(dtype)
@@ -35,10 +34,12 @@ module Strida
         double ? :float64 : both.find { _1 == :float32 }
       end
 
-      def integer(receiver, other)
-        return :"int#{[2 * bits(other), 64].min}" if receiver == :int8 && kind(other) == :uint
+      def integer(both)
+        width = both.map { bits(_1) }.max
+        return :"#{kind(both[0])}#{width}" if kind(both[0]) == kind(both[1])
 
-        :"#{kind(receiver) == kind(other) ? kind(other) : :int}#{[bits(receiver), bits(other)].max}"
+        # Only Int8 widens past an unsigned class, and not past UInt8.
+        :"int#{both.include?(:int8) && width > 8 ? [2 * width, 64].min : width}"
       end
     end
   end
