@@ -5,7 +5,6 @@ Strida fuses it, so the points x centres x features array of differences that it
 
 import argparse
 import math
-import os
 import re
 import sys
 import time
@@ -13,6 +12,8 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from command_line import add_device_option, chosen_device
 
 import strida
 from strida import Array
@@ -50,10 +51,6 @@ def kmeans(points: Array, count: int, rounds: int) -> Clustering:
     return Clustering(centres, sizes.tolist(), float(inertia))
 
 
-def best_device() -> str:
-    return os.environ.get("STRIDA_DEVICE") or ("cuda" if strida.cuda.is_available() else "cpu")
-
-
 def columns(text: str) -> list[int]:
     """From 0,2,5, or as messages spell them, (0, 2, 5) and range(1, 9)."""
     numbers = [int(word) for word in re.findall(r"[^(), ]+", text.removeprefix("range"))]
@@ -84,9 +81,7 @@ def parse_options() -> argparse.Namespace:
         description="Clusters the rows of FILE, a .npy file or a table as text, or else 1,797 handwritten digits."
     )
     parser.add_argument("path", nargs="?", default=DIGITS, metavar="FILE")
-    parser.add_argument(
-        "--device", help="cpu, cuda or cuda:N (default: STRIDA_DEVICE, or else the GPU if there is one)"
-    )
+    add_device_option(parser)
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float64", help="(default: float64)")
     parser.add_argument("--centres", type=int, default=10, help="the number of clusters (default: 10)")
     parser.add_argument("--rounds", type=int, default=20, help="the number of updates (default: 20)")
@@ -113,7 +108,7 @@ def parse_options() -> argparse.Namespace:
 
 def load_points(options: argparse.Namespace) -> Array:
     """One row for each entry along the file's first axis."""
-    device = options.device or best_device()
+    device = chosen_device(options)
     if Path(options.path).suffix.lower() == ".npy":
         data = strida.load(options.path, device=device)
     else:

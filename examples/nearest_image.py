@@ -1,12 +1,12 @@
 """Classifies Fashion-MNIST's 10,000 test images, each by the nearest of the 60,000 training images."""
 
 import argparse
-import os
 import sys
 import time
 from pathlib import Path
 
 import fashion_mnist
+from command_line import add_device_option, chosen_device
 
 import strida
 from strida import Array
@@ -27,13 +27,13 @@ def classify(images: Array, known_images: Array, known_labels: Array, metric: st
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=fashion_mnist.FOLDER, help="(default: %(default)s)")
-    parser.add_argument("--device", help="(default: STRIDA_DEVICE, or else the GPU if there is one)")
+    add_device_option(parser)
     parser.add_argument("--metrics", nargs="+", default=["euclidean", "cityblock"], help="(default: %(default)s)")
     return parser.parse_args()
 
 
 def run(options: argparse.Namespace) -> None:
-    device = options.device or os.environ.get("STRIDA_DEVICE") or ("cuda" if strida.cuda.is_available() else "cpu")
+    device = chosen_device(options)
     known_images, known_labels = fashion_mnist.load(options.folder, "train", device)
     images, labels = fashion_mnist.load(options.folder, "t10k", device)
     known_images, images = (x.reshape(len(x), -1).astype(strida.float32) for x in (known_images, images))

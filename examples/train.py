@@ -5,7 +5,6 @@ The optimiser is plain array code, which Strida fuses into one kernel for each p
 
 import argparse
 import math
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import cast
 
 import fashion_mnist
+from command_line import add_device_option, chosen_device
 
 import strida
 from strida import Array, nn
@@ -100,7 +100,7 @@ def show_progress(losses: Iterator[Array], total: int) -> None:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Trains a small convolutional network on Fashion-MNIST.")
     parser.add_argument("folder", nargs="?", type=Path, default=fashion_mnist.FOLDER, help="(default: %(default)s)")
-    parser.add_argument("--device", help="(default: STRIDA_DEVICE, or else the GPU if there is one)")
+    add_device_option(parser)
     parser.add_argument("--epochs", type=int, default=5, help="(default: 5)")
     parser.add_argument("--images", type=int, default=60_000, help="how many to train on (default: 60000)")
     parser.add_argument("--seed", type=int, default=0, help="(default: 0)")
@@ -111,7 +111,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def run(options: argparse.Namespace) -> None:
-    device = options.device or os.environ.get("STRIDA_DEVICE") or ("cuda" if strida.cuda.is_available() else "cpu")
+    device = chosen_device(options)
     strida.set_default_device(device)
     images, labels = (x[: options.images] for x in fashion_mnist.load(options.folder, "train", device))
     test_images, test_labels = fashion_mnist.load(options.folder, "t10k", device)

@@ -34,6 +34,10 @@ def host(x):
     return np.array(x.to_device("cpu") if isinstance(x, strida.Array) else x)
 
 
+def on_gpu(x):
+    return strida.asarray(x, device="cuda")
+
+
 def sample(shape, dtype="float32", seed=0):
     """Repeatable values of modest size. Inexact ones are multiples of 1/4, so that short sums of them are exact."""
     generator, dtype = np.random.default_rng(seed), np.dtype(dtype)

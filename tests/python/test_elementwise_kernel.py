@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import COMPLEXES, DTYPES, LAYOUTS, Meter, assert_close, assert_equal, host, noise, sample
+from support import COMPLEXES, DTYPES, LAYOUTS, Meter, assert_close, assert_equal, host, noise, on_gpu, sample
 
 import strida
 from strida.cuda import CompileError, ElementwiseKernel
@@ -13,10 +13,6 @@ from strida.cuda import CompileError, ElementwiseKernel
 # The second is enough for each thread to take several elements, and ends inside a pack.
 SIZES = (301, 1_100_003)
 SUBTRACT = ElementwiseKernel("T x, T y", "T z", "z = x - y", "subtract")
-
-
-def on_gpu(x):
-    return strida.asarray(x, device="cuda")
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BFLOAT16, Meter, assert_equal, host, setting
+from support import BFLOAT16, Meter, assert_equal, host, on_gpu, setting
 
 import strida
 from strida.cuda import CompileError, RawKernel, RawModule, compile_cubin, compile_ptx
@@ -39,10 +39,6 @@ extern "C" __global__ void weigh(float* x) {
 extern "C" __global__ void reset() { calls = 0; }
 """
 RAMP = np.arange(4, dtype="float32")
-
-
-def on_gpu(x):
-    return strida.asarray(x, device="cuda")
 
 
 def check_scale(kernel):

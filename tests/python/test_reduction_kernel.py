@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import DTYPES, LAYOUTS, assert_close, assert_equal, noise, sample
+from support import DTYPES, LAYOUTS, assert_close, assert_equal, noise, on_gpu, sample
 
 import strida
 from strida.cuda import ReductionKernel
@@ -20,10 +20,6 @@ ARGMAX = ReductionKernel(
     reduce_type="Best",
     preamble="struct Best { T value; long long place; __device__ Best(T v, long long p) : value(v), place(p) {} };",
 )
-
-
-def on_gpu(x):
-    return strida.asarray(x, device="cuda")
 
 
 def whole_numbers(shape, seed=0):

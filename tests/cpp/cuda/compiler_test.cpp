@@ -4,9 +4,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <array>
-
 #include "core/counters.hpp"
+#include "cuda/handwritten.hpp"
 #include "program/primitive.hpp"
 #include "strida/cuda.hpp"
 #include "strida/error.hpp"
@@ -15,12 +14,6 @@
 
 namespace strida::cuda {
 namespace {
-
-std::string_view type_name(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names = {
-      "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64", "c64", "c128"};
-  return names[static_cast<std::size_t>(dtype)];
-}
 
 /// A kernel that runs `body`, in which `at<T>(p, i)` is a value in memory.
 std::string kernel(std::string_view body, bool with_complex) {
