@@ -75,7 +75,7 @@ test-gpu-sanitizers:
 	scripts/setup.sh build test
 	$(call build,$(BUILD),strida_python)
 	for tool in memcheck racecheck; do PYTHONPATH=$(CURDIR)/$(BUILD)/python PYTHON=$(BIN)/python \
-	  scripts/compute-sanitizer.sh $$tool --numprocesses=$(JOBS) --maxprocesses=16 $(ARGS) || exit; done
+	  JOBS=$(JOBS) scripts/compute-sanitizer.sh $$tool -q $(ARGS) || exit; done
 
 test-programs:
 	scripts/setup.sh build test

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the GPU's tests under a tool of NVIDIA's compute-sanitizer: compute-sanitizer.sh memcheck|racecheck [pytest's options].
-# PYTHON names the interpreter, which must find strida.
+# PYTHON names the interpreter, which must find strida, and JOBS the number of processes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,7 +9,8 @@ shift
 command -v compute-sanitizer >/dev/null || { echo "$0: compute-sanitizer, from the CUDA toolkit, is not on PATH" >&2 && exit 1; }
 found=86
 # Strida asks the driver questions to which an error is the answer, and checks every status itself.
-sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no --max-connections 100)
+sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no
+  --target-processes application-only --max-connections 100)
 case $tool in
   memcheck)
     sanitized+=(--destroy-on-device-error kernel --padding 256 --track-stream-ordered-races all)
@@ -29,6 +30,8 @@ case $tool in
     ;;
   *) echo "$0: unknown tool '$tool'" >&2 && exit 2 ;;
 esac
+# Loops of thousands of steps repeat the same few kernels, and PyTorch's are not ours.
+selection+=(-k 'not long_loop and not stops_compiling and not pytorch')
 sanitized+=("${PYTHON:-python3}")
 
 status=0
@@ -40,5 +43,14 @@ strida.synchronize()
 PLANTED
 ((status == found)) || { echo "$0: $tool missed a planted fault, so a clean run would mean nothing" >&2 && exit 1; }
 
+# One sanitizer for each process: with many processes under one, some wait for minutes to be attached.
 export PYTHONPATH=$PWD/tests/python${PYTHONPATH:+:$PYTHONPATH}
-exec "${sanitized[@]}" -m pytest -p gpu_selection "${selection[@]}" "$@"
+jobs=${JOBS:-1}
+started=()
+for ((job = 0; job < jobs; ++job)); do
+  "${sanitized[@]}" -m pytest -p gpu_selection --shard="$job/$jobs" "${selection[@]}" "$@" 2>&1 | sed -u "s/^/[$job] /" &
+  started+=($!)
+done
+status=0
+for process in "${started[@]}"; do wait "$process" || status=$?; done
+exit "$status"

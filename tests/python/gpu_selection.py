@@ -11,6 +11,7 @@ import strida
 def pytest_addoption(parser):
     parser.addoption("--cases", type=int, help="run at most this many of each test's cases, always the same ones")
     parser.addoption("--megabytes", type=int, help="skip a test when it needs more of the GPU's memory than this")
+    parser.addoption("--shard", default="0/1", help="i/n keeps every nth test, from the ith")
 
 
 def _uses_gpu(item):
@@ -26,8 +27,8 @@ def pytest_collection_modifyitems(config, items):
     kept = {
         case for test, cases in by_test.items() for case in random.Random(test).sample(cases, min(most, len(cases)))
     }
-    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
-    items[:] = [item for item in items if item in kept]
+    shard, shards = map(int, config.getoption("shard").split("/"))
+    items[:] = [item for item in items if item in kept][shard::shards]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,7 @@
 """Arrays as Python objects: as scalars, as operands of other types, and as things to copy and pickle."""
 
 import copy
+import gc
 import math
 import operator
 import pickle
@@ -120,6 +121,8 @@ def test_copying_and_pickling(duplicate, dtype):
 def test_operations_leak_no_references():
     x, values, number = strida.ones(4), np.ones(4), 12345.678
     watched = (x, values, number, x.dtype, strida.Array)
+    # Earlier tests' garbage refers to the dtype and the type too.
+    gc.collect()
     before = [sys.getrefcount(item) for item in watched]
     for _ in range(20):
         x += values * x[::-1] - number
