@@ -108,7 +108,13 @@ Array formulas::fabs(const Call& call) {
 Array formulas::float_power(const Call& call) {
   const DType dtype = is_complex(call.dtype) ? complex128 : float64;
   Array holder;
-  return pow(operand_array(call, 0, dtype), convert(call.name, call.given[1], dtype, holder));
+  const Array base = operand_array(call, 0, dtype);
+  const Operand exponent = convert(call.name, call.given[1], dtype, holder);
+  // `pow` takes the number 0.5 as a square root, which differs at -0 and -inf. NumPy's `float_power` does not.
+  if (!exponent.is_array() && exponent.scalar().to<std::complex<double>>() == 0.5) {
+    return pow(base, engine::fill({}, {}, exponent.scalar(), call.device));
+  }
+  return pow(base, exponent);
 }
 
 Array formulas::fmax(const Call& call) {

@@ -132,9 +132,9 @@ inline double bessel_i0(double x) {
     return sum;
   }
   for (int k = 1; term > negligible; ++k) sum += term *= (2 * k - 1) * (2 * k - 1) / (8 * k * x);
-  // The exponential alone overflows before the result does.
+  // The exponential alone overflows before the result does, and `2 * pi * x` before `x` does.
   const double root = exp(x / 2);
-  return root * (sum / sqrt(2 * pi * x)) * root;
+  return root * (sum / (sqrt(2 * pi) * sqrt(x))) * root;
 }
 
 // The incomplete gamma and beta functions

@@ -288,6 +288,12 @@ def test_common_exponents_are_exact(exponent, sizes):
         assert_same_as_numpy(lambda xp, x: x**exponent, x)
 
 
+def test_float_power_of_a_half_is_not_a_square_root(sizes):
+    for size in sizes:
+        x = np.resize([-np.inf, -0.0, np.inf, np.nan], size)
+        assert_equal(strida.float_power(strida.asarray(x), 0.5), np.float_power(x, 0.5), signed_zeros=True)
+
+
 @pytest.mark.parametrize("source", DTYPES, ids=str)
 def test_casts(source, sizes):
     for size in sizes:

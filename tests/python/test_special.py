@@ -129,6 +129,11 @@ def test_absolute_error_among_the_negative_roots(name, dtype):
     assert_within(errors_in_ulp(host(UFUNCS[name](stored(x))), exactly(ACCURACY[name][0], x), floor=4), 8, x)
 
 
+def test_i0_overflows_to_infinity_up_to_the_largest_number():
+    x = np.array([714, 1e4, 1e307, 1e308, -np.finfo(float).max])
+    assert_equal(special.i0(stored(x)), np.full(5, inf))
+
+
 def test_betaln():
     sizes = [1e-300, 1e-9, 0.3, 1, 2.5, 9.7, 10.1, 33.3, 1e4, 1e15, 1e200, -0.5, -3.25, -20.625]
     a, b = np.array([pair for pair in itertools.combinations_with_replacement(sizes, 2) if sum(pair) != -1]).T
