@@ -245,7 +245,8 @@ void Blas::use(Handle stream) {
 Handle Blas::handle(const CublasApi& api) {
   if (handle_ == nullptr) {
     Handle made = nullptr;
-    require_room_for("cuBLAS");
+    // A stand-in for cuBLAS runs with no driver to ask.
+    if (is_available()) require_room_for("cuBLAS");
     check_blas(api, api.create(&made));
     // A new handle uses the default stream and no TF32. This keeps the partial sums of half types in float32 too.
     check_blas(api, api.set_math_mode(made, blas_full_precision_sums));
