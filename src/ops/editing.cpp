@@ -174,7 +174,8 @@ Array resize(const Array& x, const Shape& shape) {
   const std::int64_t size = element_count(shape);
   if (x.size() == 0 || size == 0) return zeros(shape, {x.dtype(), x.device()});
   const Array flat = reshape(x, x.size());
-  const Array enough = size <= x.size() ? flat : tile(flat, ceil_div(size, x.size()));
+  // `ceil_div` would overflow for the largest sizes.
+  const Array enough = size <= x.size() ? flat : tile(flat, (size - 1) / x.size() + 1);
   return reshape(sliced(enough, 0, 0, size), shape).copy();
 }
 

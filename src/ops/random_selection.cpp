@@ -32,7 +32,8 @@ Array random_order(std::string_view name, Generator& generator, const Shape& sha
 
 Array with_replacement(Generator& generator, std::int64_t items, std::int64_t size, Device device) {
   Draws draws("choice", generator, {.size = size, .device = device}, {}, Outcome::Count);
-  return draws.finish(draws.integer_up_to(items - 1));
+  // An empty sample may be of any number of items.
+  return draws.finish(draws.integer_up_to(std::max<std::int64_t>(items, 1) - 1));
 }
 
 // The first `size` distinct values of a stream, in memory that does not grow with the number of items.

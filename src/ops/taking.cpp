@@ -107,8 +107,8 @@ Picks checked_along_axis(std::string_view name, const Array& x, const Array& ind
                      x.shape(), axis);
   }
   Picks picks = pick_along_axis(x, indices, axis);
-  // With no lines, no index is used.
-  picks.lookups[0].trusted = element_count(picks.shape) == 0;
+  // With no lines, no index is used. The shape may yet be refused as too big, so its product is not taken.
+  picks.lookups[0].trusted = std::ranges::count(picks.shape, 0) > 0;
   return picks;
 }
 

@@ -49,6 +49,7 @@ SOURCES = [
     "xp.diff(big, prepend=big, append=big)",
     "xp.pad(big, 2**62)",
     "xp.tile(v, n)",
+    "xp.resize(v[:1600], 2**63 - 1)",
     "xp.tile(m, 2**62)",
     "xp.repeat(v, n)",
     "xp.repeat(m, 2**62, axis=0)",
