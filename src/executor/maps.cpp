@@ -1,5 +1,6 @@
 // The rows that come from the tables of elementwise functions, special functions and activations, and derivatives.
 #include <array>
+#include <forward_list>
 #include <string>
 
 #include "executor/call.hpp"
@@ -59,9 +60,10 @@ void add_activation(Table& table, const char* name, const char* doc, Parameters 
 
 /// The words with "|" between them. The text is kept for good, as the table is.
 std::string_view joined(std::initializer_list<std::string_view> words) {
-  auto* text = new std::string();
-  for (const std::string_view one : words) text->append(text->empty() ? "" : "|").append(one);
-  return *text;
+  static auto* const texts = new std::forward_list<std::string>;
+  std::string& text = texts->emplace_front();
+  for (const std::string_view one : words) text.append(text.empty() ? "" : "|").append(one);
+  return text;
 }
 
 void add_activations(Table& table) {
