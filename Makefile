@@ -11,6 +11,10 @@
 #                 installs the wheel, the gem, the CMake package and pip's builds elsewhere, and runs k-means from each.
 #   make test-programs COUNT=100000 SEED=0 DEVICE=cpu
 #                 random programs against NumPy, on every core. Each failure is printed as a script.
+#   make test-sanitizers
+#                 the C++, C and Python tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+#   make test-threads
+#                 the tests with threads under ThreadSanitizer. For both, ARGS go to Python, in place of the tests.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
 #   make conformance SUITE=folder
 #                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
@@ -42,16 +46,21 @@ CXX_FILES = $(shell find include src bindings tests examples -name '*.[ch]pp' -o
 PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(BIN)/python
 WITH_RUBY := RUBYLIB=$(CURDIR)/bindings/ruby/lib:$(CURDIR)/$(BUILD)/ruby
 
-# $(call build,folder,targets). It forgets any other Python that the folder was configured with.
+# $(call build,folder,targets,options). It forgets any other Python that the folder was configured with.
 define build
 cmake -S . -B $(1) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
   -DSTRIDA_WERROR=$(if $(filter $(STRICT_BUILD),$(1)),ON,OFF) -DSTRIDA_BUILD_TESTS=ON -DSTRIDA_BUILD_EXAMPLES=ON \
   -DSTRIDA_BUILD_RUBY=ON \
-  -U'*Python_*' -U'nanobind_*' -U'NB_*' -DSTRIDA_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
+  -U'*Python_*' -U'nanobind_*' -U'NB_*' -DSTRIDA_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python $(3)
 cmake --build $(1) --target $(2)
 endef
 
-.PHONY: demo test test-programs test-large test-gpu-sanitizers wheel test-packages conformance ruby-suite bench bench-ruby lint format
+# $(call sanitized,sanitizers)
+sanitized = -DSTRIDA_SANITIZE=$(1) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_C_COMPILER=clang-19 -DSTRIDA_BUILD_RUBY=OFF
+ADDRESS_SANITIZERS := address,undefined
+
+.PHONY: demo test test-programs test-large test-sanitizers test-threads test-gpu-sanitizers
+.PHONY: wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
 demo:
@@ -82,6 +91,16 @@ test-programs:
 	$(call build,$(BUILD),strida_python)
 	cd tests/python && OPENBLAS_NUM_THREADS=1 $(PYTHON) -m programs --device $(DEVICE) --jobs $(JOBS) \
 	  $(if $(COUNT),--count $(COUNT)) $(if $(SEED),--seed $(SEED)) $(ARGS)
+
+test-sanitizers:
+	scripts/setup.sh build test sanitizers
+	$(call build,build/address,all,$(call sanitized,$(ADDRESS_SANITIZERS)))
+	JOBS=$(JOBS) scripts/sanitize.sh address $(ARGS)
+
+test-threads:
+	scripts/setup.sh build test sanitizers
+	$(call build,build/thread,strida_tests strida_cpu_tests strida_python,$(call sanitized,thread))
+	JOBS=$(JOBS) scripts/sanitize.sh thread $(ARGS)
 
 # With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
 wheel:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [wheel] [packages] [conformance] [bench] [lint].
+# Installs whatever is missing for some purposes: scripts/setup.sh [build] [test] [wheel] [packages] [conformance] [bench] [lint]
+# [sanitizers].
 # `scripts/setup.sh gpu-major` prints the major version of CUDA to use on this machine, or nothing without a GPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,6 +13,8 @@ declare -A system_packages=(
   [packages]="make git pkgconf"
   [conformance]=""
   [bench]="dataset-fashion-mnist"
+  # llvm-19 has the program that names the lines in a finding.
+  [sanitizers]="clang-19 libclang-rt-19-dev llvm-19"
   [lint]="rubocop clang-format-19 clang-tidy-22|clang-tidy-19"
 )
 # The formatter and the checkers are held to one series, so that a new release cannot fail unchanged code.
@@ -23,6 +26,7 @@ declare -A python_packages=(
   [packages]="pip>=22.3"
   [conformance]="pytest-json-report hypothesis>=6.151 ndindex>=1.8"
   [bench]="matplotlib scipy"
+  [sanitizers]=""
   [lint]="ruff==0.17.* mypy==2.5.* matplotlib"
 )
 

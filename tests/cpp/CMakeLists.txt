@@ -31,6 +31,7 @@ add_executable(strida_tests
   streams_test.cpp
   support.cpp
   text_files_test.cpp
+  threads_test.cpp
   types_test.cpp
 )
 # The work is done in the library, so optimising the tests would only slow the build.

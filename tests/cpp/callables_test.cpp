@@ -5,6 +5,8 @@
 #include <numeric>
 #include <strida/strida.hpp>
 
+#include "thread_count.hpp"
+
 namespace strida {
 namespace {
 
@@ -12,17 +14,6 @@ Array ramp(const Shape& shape) {
   const std::int64_t count = std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
   return reshape(arange(count, {.device = Device::cpu()}), shape);
 }
-
-class Threads {
- public:
-  explicit Threads(int count) { set_num_threads(count); }
-  Threads(const Threads&) = delete;
-  Threads& operator=(const Threads&) = delete;
-  ~Threads() { set_num_threads(before_); }
-
- private:
-  int before_ = num_threads();
-};
 
 /// Composes the maps `x * high + low` that two numbers hold in their halves: associative, but not commutative.
 std::uint64_t compose(std::uint64_t f, std::uint64_t g) {
@@ -33,7 +24,7 @@ std::uint64_t compose(std::uint64_t f, std::uint64_t g) {
 std::int64_t plus(std::int64_t a, std::int64_t b) { return a + b; }
 
 TEST(Map, BroadcastsViewsAndNumbers) {
-  const Threads threads(3);
+  const ThreadCount threads(3);
   const Array x = ramp({70, 301});
   const auto function = [](double a, std::int64_t b, float scale) { return (a * scale) - static_cast<double>(b); };
   for (const Array& view : {x, x.T(), flip(x), x(whole, Slice{1, 300, 7}), x(2, 3), x(Slice{0, 0})}) {
@@ -55,7 +46,7 @@ TEST(Map, RunsAtTheCallAndMayUseArrays) {
 }
 
 TEST(Map, PassesOnTheFirstException) {
-  const Threads threads(4);
+  const ThreadCount threads(4);
   const auto refuse = [](std::int64_t a) {
     return a % 10'000 == 9'999 ? throw std::out_of_range(std::to_string(a)) : a;
   };
@@ -80,7 +71,7 @@ TEST(Map, RefusesBadArguments) {
 }
 
 TEST(Reduce, TakesAnyAxesOfAnyView) {
-  const Threads threads(3);
+  const ThreadCount threads(3);
   for (const Shape& shape : {Shape{3, 5, 2}, Shape{2, 70, 1100}, Shape{40'000, 1, 3}, Shape{70, 3, 300}}) {
     const Array x = ramp(shape);
     for (const Array& view : {x, x.T(), flip(x)(whole, whole, Slice{0, 1000, 2})}) {
@@ -93,7 +84,7 @@ TEST(Reduce, TakesAnyAxesOfAnyView) {
 }
 
 TEST(Reduce, KeepsTheOrderOfTheElements) {
-  const Threads threads(4);
+  const ThreadCount threads(4);
   const auto scramble = [](std::int64_t i) { return static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15 | 1ULL << 32; };
   const Array x = map(scramble, ramp({50'001, 3}));
   const auto in_turn = [](const Array& values) {
@@ -110,7 +101,7 @@ TEST(Reduce, IsAccurateAndTheSameAtAnyThreadCount) {
   const Array x = (sin(ramp({300'000, 4})) + 10).astype(float32);
   for (const Axes& axes : {Axes(std::nullopt), Axes(0)}) {
     const auto total = [&](int count) {
-      const Threads threads(count);
+      const ThreadCount threads(count);
       return reduce<float>(std::plus<>(), x, {.axis = axes});
     };
     EXPECT_TRUE(array_equal(total(1), total(5)));

@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+import pytest
 
 import strida
 
@@ -19,6 +22,11 @@ DTYPES = [np.dtype("bool"), *INTEGERS, *FLOATS, *COMPLEXES]
 
 # CPU arrays up to this size are computed at the call, by another path than larger ones.
 SMALL_LIMIT = 1024
+
+without_sanitizers = pytest.mark.skipif(
+    bool(re.search(r"/lib(clang_rt\.)?[at]san", Path("/proc/self/maps").read_text())),
+    reason="a sanitizer needs its own allocator, no cache in front of it, and all the address space",
+)
 
 
 def is_inexact(dtype):

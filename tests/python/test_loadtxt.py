@@ -11,7 +11,7 @@ import warnings
 
 import numpy as np
 import pytest
-from support import BFLOAT16, DTYPES, assert_equal, run_python, sample, setting
+from support import BFLOAT16, DTYPES, assert_equal, run_python, sample, setting, without_sanitizers
 
 import strida
 
@@ -219,6 +219,7 @@ def test_a_pipe_that_another_thread_fills(tmp_path):
     writer.join()
 
 
+@without_sanitizers
 def test_memory_is_the_results_and_little_more(tmp_path):
     (tmp_path / "x.txt").write_text("1 2 3 4 5 6 7 8 9 0\n" * 1_500_000)
     program = f"""

@@ -3,7 +3,7 @@
 import gc
 
 import pytest
-from support import assert_equal, run_python, sample, setting, stored
+from support import assert_equal, run_python, sample, setting, stored, without_sanitizers
 
 import strida
 
@@ -23,6 +23,7 @@ def block(megabytes):
     return strida.empty(megabytes * MEGABYTE, "uint8")
 
 
+@without_sanitizers
 def test_used_cached_and_peak_bytes(pool, device):
     assert pool.device == device
     pool.reset_peak()
@@ -54,6 +55,7 @@ def test_a_limit_is_an_error_that_harms_nothing(pool):
     assert_equal(x, sample(MEGABYTE))
 
 
+@without_sanitizers
 def test_cached_blocks_make_way_under_a_limit(pool):
     with setting(pool.limit, pool.set_limit, pool.used_bytes() + 40 * MEGABYTE):
         block(16)
@@ -62,6 +64,7 @@ def test_cached_blocks_make_way_under_a_limit(pool):
         assert (x.size, pool.cached_blocks()) == (32 * MEGABYTE, 0)
 
 
+@without_sanitizers
 def test_a_pool_that_is_off_keeps_nothing(pool):
     cached = pool.cached_bytes()
     made_before = block(64)

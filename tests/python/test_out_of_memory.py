@@ -15,7 +15,7 @@ from pathlib import Path
 import gradient_table
 import numpy as np
 import pytest
-from support import assert_equal, host, no_precompiling, run_python, sample, setting, stored
+from support import assert_equal, host, no_precompiling, run_python, sample, setting, stored, without_sanitizers
 
 import strida
 
@@ -247,11 +247,6 @@ def test_small_operations_reclaim_memory_too(source):
     assert_equal(result, eval(source, {"xp": np, "x": values}))
     assert float(pending[7]) == 2
 
-
-without_sanitizers = pytest.mark.skipif(
-    bool(re.search(r"lib[at]san", Path("/proc/self/maps").read_text())),
-    reason="a sanitizer needs its own allocator, and all the address space",
-)
 
 FAILING_NEW = """
 #include <atomic>

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "../thread_count.hpp"
 #include "cpu/backend.hpp"
 #include "program/program.hpp"
-#include "strida/settings.hpp"
 
 namespace strida::cpu {
 
@@ -72,17 +72,6 @@ class Builder {
   }
 
   AxisMask reduced_;
-};
-
-class ThreadCount {
- public:
-  explicit ThreadCount(int count) { set_num_threads(count); }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { set_num_threads(before_); }
-
- private:
-  int before_ = num_threads();
 };
 
 }  // namespace strida::cpu
