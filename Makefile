@@ -15,6 +15,8 @@
 #                 the C++, C and Python tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 #   make test-threads
 #                 the tests with threads under ThreadSanitizer. For both, ARGS go to Python, in place of the tests.
+#   make fuzz SECONDS=600 PARSERS='npy npz safetensors text einsum'
+#                 libFuzzer on each parser in turn, under Clang's sanitizers. ARGS go to libFuzzer.
 #   make bench    the benchmarks, written into docs/performance.md. ARGS go to `python -m bench`, and leave the page alone.
 #   make conformance SUITE=folder
 #                 the Array API standard's tests, from your copy of data-apis/array-api-tests. ARGS go to pytest.
@@ -30,6 +32,8 @@
 
 WERROR ?= OFF
 JOBS ?= $(shell nproc)
+SECONDS ?= 600
+PARSERS ?= npy npz safetensors text einsum
 GPU_CUDA_MAJOR = $(shell scripts/setup.sh gpu-major)
 DEVICE ?= $(if $(GPU_CUDA_MAJOR),cuda,cpu)
 # The pip packages that `make bench` compares with, beside NumPy.
@@ -59,7 +63,7 @@ endef
 sanitized = -DSTRIDA_SANITIZE=$(1) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_C_COMPILER=clang-19 -DSTRIDA_BUILD_RUBY=OFF
 ADDRESS_SANITIZERS := address,undefined
 
-.PHONY: demo test test-programs test-large test-sanitizers test-threads test-gpu-sanitizers
+.PHONY: demo test test-programs test-large test-sanitizers test-threads fuzz test-gpu-sanitizers
 .PHONY: wheel test-packages conformance ruby-suite bench bench-ruby lint format
 .NOTPARALLEL:
 
@@ -101,6 +105,11 @@ test-threads:
 	scripts/setup.sh build test sanitizers
 	$(call build,build/thread,strida_tests strida_cpu_tests strida_python,$(call sanitized,thread))
 	JOBS=$(JOBS) scripts/sanitize.sh thread $(ARGS)
+
+fuzz:
+	scripts/setup.sh build sanitizers
+	$(call build,build/fuzz,$(addprefix fuzz_,$(PARSERS)),$(call sanitized,$(ADDRESS_SANITIZERS)) -DSTRIDA_FUZZ=ON)
+	for parser in $(PARSERS); do tests/fuzz/run.sh build/fuzz $$parser $(SECONDS) $(ARGS) || exit; done
 
 # With the flags of $(BUILD), and the same name for the compiler, ccache has nearly every object after `make test`.
 wheel:
