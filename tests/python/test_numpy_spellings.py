@@ -96,6 +96,7 @@ ANSWERS = [
     "xp.isfortran(m), xp.isfortran(m.T), xp.isfortran(v)",
     "xp.array_equiv(v, [v, v]), xp.array_equiv(v, m), xp.array_equiv(v, c)",
     "xp.min_scalar_type(300), xp.min_scalar_type(v), xp.min_scalar_type(v.max())",
+    "xp.min_scalar_type(xp.asarray(65504, 'float16'))",
     "list(xp.ndindex(*m.shape)), [index for index, _ in xp.ndenumerate(c)]",
     "len(m.flat), m.flat.coords, xp.broadcast(m, v, 1).shape, xp.broadcast(m, v).size",
     "xp.ndarray((2, 3)).dtype, xp.ndarray((2, 3), 'int8', order='F').strides, isinstance(m, xp.ndarray)",

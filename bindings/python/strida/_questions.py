@@ -77,7 +77,7 @@ def min_scalar_type(a: Any, /) -> numpy.dtype[Any]:
     """The smallest dtype of its kind that holds a number, or the dtype of an array that has axes."""
     if not isinstance(a, Array):
         return numpy.min_scalar_type(a)
-    return a.dtype if a.ndim else numpy.min_scalar_type(a.item())
+    return a.dtype if a.ndim or a.dtype == numpy.float16 else numpy.min_scalar_type(a.item())
 
 
 def array_equiv(a1: Any, a2: Any) -> bool:
