@@ -19,7 +19,8 @@ Output to_output(const Call& call, nb::handle object, Contents contents = Conten
 
 /// A file's names and text need not be UTF-8, and must encode back to the same bytes.
 inline nb::str decoded(std::string_view text) {
-  return nb::borrow<nb::str>(owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")));
+  return nb::borrow<nb::str>(
+      owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape")));
 }
 
 template <>
