@@ -14,6 +14,10 @@ namespace {
 
 using Json = nlohmann::json;
 
+[[noreturn]] void refuse_as_json(std::string_view file, std::size_t position) {
+  fail<ValueError>("load: the header of {} is malformed: it is not JSON at byte {}", file, position);
+}
+
 class Events final : public Json::json_sax_t {
  public:
   explicit Events(std::string_view file) : file_(file) {}
@@ -91,7 +95,7 @@ class Events final : public Json::json_sax_t {
   }
 
   bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& /*error*/) override {
-    fail<ValueError>("load: the header of {} is malformed: it is not JSON at byte {}", file_, position);
+    refuse_as_json(file_, position);
   }
 
  private:
@@ -142,6 +146,8 @@ class Events final : public Json::json_sax_t {
 }  // namespace
 
 SafetensorsHeader parse_safetensors_header(std::string_view text, std::string_view file) {
+  // The parser would take a NUL for the end, and never see what follows it.
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) refuse_as_json(file, nul + 1);
   Events events(file);
   Json::sax_parse(text.data(), text.data() + text.size(), &events);
   return events.take();

@@ -352,6 +352,7 @@ def tensor(dtype="U8", shape=(4,), offsets=(0, 4), **more):
         (b'{"x": {"more": ' + b"[" * 1000, "too deeply"),
         (b'{"\xff": {}}', "not JSON"),
         (b"{} {}", "not JSON"),
+        (json.dumps({"x": tensor()}).encode() + b"\0{}", "not JSON at byte 61"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
