@@ -29,7 +29,9 @@ inline std::int64_t element_count(const Shape& shape) {
   return count;
 }
 
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+/// For a count `a` and a positive `b`, however near either is to 2^63.
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return a > 0 ? (a - 1) / b + 1 : 0; }
+static_assert(ceil_div(INT64_MAX, 2) == std::int64_t{1} << 62 && ceil_div(2, INT64_MAX) == 1 && ceil_div(0, 3) == 0);
 
 Strides c_strides(const Shape& shape);
 Strides f_strides(const Shape& shape);
