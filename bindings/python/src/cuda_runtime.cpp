@@ -73,10 +73,10 @@ void define_devices(nb::module_& module) {
 
 void define_settings(nb::module_& module) {
   module.def("_cuda_tf32_enabled", cuda::tf32_enabled);
-  define(module, {"_cuda_set_tf32_enabled", "set_tf32_enabled"}, "", cuda::set_tf32_enabled, "enabled"_a);
+  define(module, {"_cuda_set_tf32_enabled", "set_tf32_enabled"}, "", cuda::set_tf32_enabled, "enabled"_a.none());
   module.def("_cuda_sync_warnings_enabled", cuda::sync_warnings_enabled);
   define(module, {"_cuda_set_sync_warnings_enabled", "set_sync_warnings_enabled"}, "", cuda::set_sync_warnings_enabled,
-         "enabled"_a);
+         "enabled"_a.none());
   cuda::set_sync_warning_handler(warn_in_python);
   module.def(
       "_cuda_add_library_dirs",
