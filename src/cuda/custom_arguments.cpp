@@ -7,12 +7,11 @@
 #include <iterator>
 
 #include "core/fail.hpp"
+#include "core/identifiers.hpp"
 #include "cuda/parameters.hpp"
 
 namespace strida::cuda {
 namespace {
-
-bool is_part_of_name(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 bool is_track(const CustomParameter& parameter, const CustomArgument& argument) {
   return argument.layout != nullptr && !parameter.is_raw;
@@ -34,7 +33,8 @@ std::string_view custom_type_name(DType dtype) {
 bool mentions(std::string_view text, std::string_view word) {
   for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
     const std::size_t end = at + word.size();
-    if ((at == 0 || !is_part_of_name(text[at - 1])) && (end == text.size() || !is_part_of_name(text[end]))) return true;
+    const bool starts_a_name = at == 0 || !is_in_identifier(text[at - 1]);
+    if (starts_a_name && (end == text.size() || !is_in_identifier(text[end]))) return true;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "core/identifiers.hpp"
 #include "cuda/backend.hpp"
 #include "engine/user_kernel.hpp"
 #include "ops/checks.hpp"
@@ -19,9 +20,8 @@ namespace {
 using cuda::CustomParameter;
 
 bool is_identifier(std::string_view name) {
-  const auto is_allowed = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
-         std::ranges::all_of(name, is_allowed);
+         std::ranges::all_of(name, is_in_identifier);
 }
 
 std::optional<DType> dtype_named(std::string_view name) {

@@ -5,12 +5,12 @@
 #include <array>
 #include <cctype>
 
+#include "core/identifiers.hpp"
+
 namespace strida::custom {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
-
-bool is_in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 /// Words and single marks, without comments.
 Tokens tokens_of(std::string_view text) {
@@ -20,7 +20,7 @@ Tokens tokens_of(std::string_view text) {
   };
   while (!text.empty()) {
     const bool is_comment = text.starts_with("//") || text.starts_with("/*");
-    const std::size_t word = std::ranges::find_if_not(text, is_in_word) - text.begin();
+    const std::size_t word = std::ranges::find_if_not(text, is_in_identifier) - text.begin();
     const std::size_t length =
         is_comment ? length_through(text[1] == '/' ? "\n" : "*/") : std::max<std::size_t>(word, 1);
     if (!is_comment && std::isspace(static_cast<unsigned char>(text[0])) == 0) tokens.push_back(text.substr(0, length));
@@ -53,7 +53,7 @@ std::optional<DType> number_type(std::span<const std::string_view> words) {
 Declaration declaration_of(const Tokens& tokens, const Tokens& macros) {
   Declaration declared{.text = joined(tokens)};
   const auto is_plain = [&](std::string_view token) {
-    return token == "*" || (is_in_word(token[0]) && std::ranges::count(macros, token) == 0);
+    return token == "*" || (is_in_identifier(token[0]) && std::ranges::count(macros, token) == 0);
   };
   const auto star = std::ranges::find(tokens, "*");
   // After the last `>`, a `const` or a `*` cannot belong to a template's argument.

@@ -13,10 +13,7 @@
 namespace strida::engine {
 namespace {
 
-bool same_elements(const View& a, const View& b) {
-  return a.storage == b.storage && a.layout.offset == b.layout.offset && a.layout.shape == b.layout.shape &&
-         a.layout.strides == b.layout.strides;
-}
+bool is_same_view(const View& a, const View& b) { return a.storage == b.storage && same_elements(a.layout, b.layout); }
 
 class Write {
  public:
@@ -213,7 +210,7 @@ void Write::redefine_source() noexcept {
 
 void write(const Array& destination, const Operand& source) {
   const View& view = view_of(destination);
-  if (view.size == 0 || (source.is_array() && same_elements(view, view_of(source.array())))) return;
+  if (view.size == 0 || (source.is_array() && is_same_view(view, view_of(source.array())))) return;
   if (auto* const tracer = tracing::tracer()) return tracer->write(destination, source);
   bool written = false;
   {
