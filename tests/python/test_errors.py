@@ -76,6 +76,8 @@ ERRORS = [
     ("xp.asarray(['text'])", TypeError, "asarray", "<U4"),
     ("xp.asarray(None)", TypeError, "asarray", "object"),
     ("xp.asarray(np.zeros(2, 'longdouble'))", TypeError, "asarray", "float128"),
+    ("xp.asarray(np.longdouble(2))", TypeError, "asarray", "float128"),
+    ("xp.add(x, np.timedelta64(1, 's'))", TypeError, "add", "timedelta64"),
     ("xp.asarray(np.zeros((1,) * 33))", ValueError, "asarray", "33"),
     ("loop = [x]; loop.insert(0, loop); xp.asarray(loop)", ValueError, "asarray", "nested"),
     ("loop = [x[0, 0]]; loop.append(loop); xp.asarray(loop)", ValueError, "asarray", "nested"),

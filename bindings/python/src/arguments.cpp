@@ -189,7 +189,7 @@ Array to_array(const Call& call, nb::handle object, const AsarrayOptions& option
     if (const nb::handle first = find_array(call, object)) {
       return stack_entries(call, object, options, unbox(first).device());
     }
-  } else if (!is_ndarray(object) && (has_attribute(object, "__dlpack__") || has_cuda_array_interface(object))) {
+  } else if (!is_from_numpy(object) && (has_attribute(object, "__dlpack__") || has_cuda_array_interface(object))) {
     return from_foreign_array(call, object, options);
   }
   return from_host_object(call.name, object, options);

@@ -126,6 +126,8 @@ nb::object to_numpy_scalar(const Scalar& value) {
 
 bool is_ndarray(nb::handle object) noexcept { return PyArray_Check(object.ptr()); }
 
+bool is_from_numpy(nb::handle object) noexcept { return is_ndarray(object) || PyArray_IsScalar(object.ptr(), Generic); }
+
 bool is_plain_ndarray(nb::handle object) {
   return is_ndarray(object) && match_dtype(PyArray_DESCR(as_ndarray(object))) &&
          PyArray_GetPriority(object.ptr(), NPY_PRIORITY) <= NPY_PRIORITY;

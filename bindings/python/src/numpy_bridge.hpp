@@ -22,6 +22,8 @@ std::optional<Scalar> from_numpy_scalar(nb::handle object);
 nb::object to_numpy_scalar(const Scalar& value);
 
 bool is_ndarray(nb::handle object) noexcept;
+/// Whether this is a NumPy array or scalar. Scalars have `__dlpack__` too from NumPy 2.6, whatever their dtype.
+bool is_from_numpy(nb::handle object) noexcept;
 /// Whether this is a NumPy array of numbers that gives its operators no meaning of their own, as a masked array does.
 bool is_plain_ndarray(nb::handle object);
 

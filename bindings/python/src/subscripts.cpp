@@ -44,7 +44,7 @@ bool is_host_data(PyObject* object) {
     if (Py_SIZE(object) == 0) return true;
     object = PySequence_Fast_ITEMS(object)[0];
   }
-  return PyLong_Check(object) || is_ndarray(object) || !has_attribute(nb::borrow(object), "__dlpack__");
+  return PyLong_Check(object) || is_from_numpy(object) || !has_attribute(nb::borrow(object), "__dlpack__");
 }
 
 PyObject* get_item(PyObject* self, PyObject* subscript) {
