@@ -12,6 +12,7 @@
 #include "ops/gradients/recording.hpp"
 #include "ops/subscripts.hpp"
 #include "strida/conversion.hpp"
+#include "strida/creation.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/reductions.hpp"
@@ -107,12 +108,17 @@ void update_in_rounds(std::string_view name, const Ufunc& function, Picks picks,
   put_unchecked(memory, take_unchecked(sorted, distinct, 0), take_unchecked(elements, distinct, 0), 0);
 }
 
-/// A number that the array's dtype holds takes that dtype. Any other keeps its own, as NumPy's `at` has it.
-Array as_values(const Array& x, const Operand& value) {
+/// A number that the array's dtype holds takes that dtype. Any other keeps its own.
+Array as_values(const Ufunc& function, const Array& x, const Operand& value) {
   if (value.is_array()) return value.array();
   const Scalar& number = value.scalar();
-  const bool adapts = is_weak(value) && common_dtype(std::array<Operand, 2>{x, value}) == x.dtype() &&
-                      (!is_integer(x.dtype()) || !is_weak_integer(number) || fits(number, x.dtype()));
+  const bool overflows = is_integer(x.dtype()) && is_weak_integer(number) && !fits(number, x.dtype());
+  if (overflows) {
+    // Most functions refuse such a number, but comparisons and `divide` take it. A plain call knows which.
+    const Array nothing = empty(0, {x.dtype(), x.device()});
+    function.call(std::array<Operand, 2>{nothing, value});
+  }
+  const bool adapts = is_weak(value) && !overflows && common_dtype(std::array<Operand, 2>{x, value}) == x.dtype();
   return asarray(number, {adapts ? x.dtype() : own_dtype(value), x.device()});
 }
 
@@ -131,7 +137,7 @@ void update_at(const Ufunc& function, const Array& x, std::span<const Index> ind
 
   std::optional<Array> values;
   if (value != nullptr) {
-    values = as_values(x, *value);
+    values = as_values(function, x, *value);
     check_same_device(label, x.device(), values->device());
     const Shape& shape = picks ? picks->shape : part.shape();
     if (!broadcasts_to(values->shape(), shape)) {

@@ -219,7 +219,8 @@ class TestAt:
     def test_numbers_lists_nan_and_overlap(self):
         def compute(xp, x, counts):
             xp.add.at(counts, [0, 0, 2], 1)
-            xp.add.at(counts, [1, 1], -1)
+            xp.add.at(counts, [1, 1], np.int64(-1))
+            xp.less.at(counts, [3], 300)
             xp.add.at(counts, counts % 4, counts)
             xp.negative.at(x, [0, 1, 1, 2, 2, 2])
             xp.add.at(x, [3, 3, 0], [0.5, 1, 2])
@@ -256,6 +257,8 @@ class TestAt:
             ("xp.add.at(x, [0])", ValueError),
             ("xp.negative.at(x, [0], 1)", ValueError),
             ("xp.pow.at(x, [0, 0], [2, -1])", ValueError),
+            ("xp.add.at(x.view('uint8'), [0], -1)", OverflowError),
+            ("xp.maximum.at(x.view('int8'), [0], 300)", OverflowError),
             ("xp.bitwise_or.at(f, [0], 1)", TypeError),
             ("xp.add.at(xp.broadcast_to(x, 4), [0], 1)", ValueError),
             ("xp.add.at([1], [0], 1)", TypeError),
