@@ -124,7 +124,8 @@ inline double betaln(double first, double second) {
 }
 
 inline double bessel_i0(double x) {
-  x = fabs(x);
+  // The result has overflowed long before 1000, and an infinite `x` would give infinity times zero.
+  x = fabs(x) > 1000 ? 1000 : fabs(x);
   double term = 1;
   double sum = 1;
   if (!(x > 20)) {
@@ -132,7 +133,7 @@ inline double bessel_i0(double x) {
     return sum;
   }
   for (int k = 1; term > negligible; ++k) sum += term *= (2 * k - 1) * (2 * k - 1) / (8 * k * x);
-  // The exponential alone overflows before the result does, and `2 * pi * x` before `x` does.
+  // The exponential alone overflows before the result does.
   const double root = exp(x / 2);
   return root * (sum / (sqrt(2 * pi) * sqrt(x))) * root;
 }

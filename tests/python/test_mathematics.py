@@ -112,7 +112,7 @@ DEFINITIONS = {
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "sinc_unnormalized": lambda x: np.where(x == 0, 1, np.sin(x) / x),
     "sinc": np.sinc,
-    "i0": np.i0,
+    "i0": lambda x: np.where(np.isinf(x), inf, np.i0(x)),  # Before 2.6, NumPy gave NaN.
 }
 
 

@@ -129,9 +129,9 @@ def test_absolute_error_among_the_negative_roots(name, dtype):
     assert_within(errors_in_ulp(host(UFUNCS[name](stored(x))), exactly(ACCURACY[name][0], x), floor=4), 8, x)
 
 
-def test_i0_overflows_to_infinity_up_to_the_largest_number():
-    x = np.array([714, 1e4, 1e307, 1e308, -np.finfo(float).max])
-    assert_equal(special.i0(stored(x)), np.full(5, inf))
+def test_i0_overflows_to_infinity():
+    x = np.array([714, 1e4, 1e307, 1e308, -np.finfo(float).max, inf, -inf])
+    assert_equal(special.i0(stored(x)), np.full(7, inf))
 
 
 def test_betaln():
@@ -254,6 +254,8 @@ def test_edges_are_scipys(name, dtype, sizes):
         operands = [np.resize(grid, max(size, grid.size)) for grid in grids]
         actual, expected = host(UFUNCS[name](*map(stored, operands))), getattr(scipy.special, name)(*operands)
         expected[np.isnan(operands).any(axis=0)] = nan  # SciPy's `betaln` lets a pole hide a NaN.
+        if name == "i0":
+            expected[np.isinf(operands[0])] = inf  # The limit, which NumPy gives too. SciPy gives NaN.
         # Most of this is SciPy's error.
         assert_close(actual, expected, epsilons=128, scale=name == "betaln")
         if name in ("erf", "ndtri", "logit"):
