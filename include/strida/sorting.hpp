@@ -43,6 +43,8 @@ inline Array lexsort(std::initializer_list<Array> keys, const LexsortOptions& op
 struct PartitionOptions {
   /// If absent, the array is flattened first.
   std::optional<std::int64_t> axis = -1;
+  /// Whether the order is that of a descending sort, with NaN still last.
+  bool descending = false;
 };
 
 /// A copy of `x` in which each position in `kth` holds what a sort would put there, with nothing larger before it and
@@ -50,6 +52,25 @@ struct PartitionOptions {
 STRIDA_API Array partition(const Array& x, const Dims& kth, const PartitionOptions& options = {});
 /// The int64 positions along an axis that would partition `x`.
 STRIDA_API Array argpartition(const Array& x, const Dims& kth, const PartitionOptions& options = {});
+
+enum class TopKMode : std::uint8_t { Largest, Smallest };
+
+struct TopKOptions {
+  /// If absent, the array is flattened first.
+  std::optional<std::int64_t> axis = -1;
+  TopKMode mode = TopKMode::Largest;
+  /// Whether the elements must come in order, the most extreme first.
+  bool sorted = true;
+};
+
+struct TopKResult {
+  Array values;
+  /// The int64 position of each value along the axis.
+  Array indices;
+};
+
+/// The `k` largest or smallest elements along an axis. NaN counts last in both modes, and ties go either way.
+STRIDA_API TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options = {});
 
 /// Which end of a run of equal elements a search finds.
 enum class Side : std::uint8_t { Left, Right };

@@ -9,6 +9,7 @@
 #include "strida/api.hpp"
 #include "strida/array.hpp"
 #include "strida/distance.hpp"
+#include "strida/masked.hpp"
 #include "strida/reductions.hpp"
 
 namespace strida {
@@ -20,6 +21,9 @@ struct Extremes {
 
 /// The smallest and the largest element.
 STRIDA_API Extremes aminmax(const Array& x, const ReduceOptions& options = {});
+/// The same under NumPy's name, where each may have its own terms.
+STRIDA_API Extremes minmax(const Array& x, const ReduceOptions& options = {}, const Terms& of_min = {},
+                           const Terms& of_max = {});
 
 /// The largest magnitude.
 STRIDA_API Array abs_max(const Array& x, const ReduceOptions& options = {});

@@ -65,7 +65,7 @@ Array partitioned(std::string_view name, const Array& x, Dims kth, const Partiti
     if (rank < 0) rank += length;
   }
   std::ranges::sort(kth);
-  return lines.sorted({.positions = positions, .ranks = {kth.data(), kth.size()}});
+  return lines.sorted({.positions = positions, .descending = options.descending, .ranks = {kth.data(), kth.size()}});
 }
 
 }  // namespace
@@ -140,6 +140,26 @@ Array partition(const Array& x, const Dims& kth, const PartitionOptions& options
 
 Array argpartition(const Array& x, const Dims& kth, const PartitionOptions& options) {
   return partitioned("argpartition", x, kth, options, true);
+}
+
+TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
+  if (options.axis) checked_axis("top_k", *options.axis, x.shape().size());
+  const Lines lines("top_k", x, options.axis, true);
+  const Array rows = moveaxis(lines.array, lines.axis, -1);
+  if (k < 0 || k > rows.shape().back()) {
+    fail<ValueError>("top_k: k must be from 0 to the axis's length, {}, but is {}", rows.shape().back(), k);
+  }
+  const bool descending = options.mode == TopKMode::Largest;
+  const std::array cut = {std::max<std::int64_t>(k - 1, 0)};
+  const Array all = sort_rows(rows, {.positions = true, .descending = descending, .ranks = cut});
+  Array positions = sliced(all, rows.shape().size() - 1, 0, k);
+  if (options.sorted) {
+    const Array order = sort_rows(take_in_rows(rows, positions), {.positions = true, .descending = descending});
+    positions = take_in_rows(positions, order);
+  }
+  // A copy, since a view would keep every position alive.
+  const Array indices = astype(moveaxis(positions, -1, lines.axis), int64, {.order = Order::C});
+  return {take_along_axis_unchecked(lines.array, indices, static_cast<std::size_t>(lines.axis)), indices};
 }
 
 }  // namespace strida

@@ -56,6 +56,12 @@ Extremes aminmax(const Array& x, const ReduceOptions& options) try {
   rethrow_as("aminmax");
 }
 
+Extremes minmax(const Array& x, const ReduceOptions& options, const Terms& of_min, const Terms& of_max) try {
+  return {min(x, options, of_min), max(x, options, of_max)};
+} catch (...) {
+  rethrow_as("minmax");
+}
+
 Array abs_max(const Array& x, const ReduceOptions& options) { return of_magnitudes("abs_max", max, x, options); }
 Array abs_min(const Array& x, const ReduceOptions& options) { return of_magnitudes("abs_min", min, x, options); }
 

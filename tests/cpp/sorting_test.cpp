@@ -15,6 +15,9 @@ TEST_P(Sorting, Sorts) {
   EXPECT_SAME(sort(flip(ramp(large))), ramp(large));
   EXPECT_HOLDS(partition(flip(ramp(large)), 70)[70], 70, int64);
   EXPECT_HOLDS(argpartition(flip(ramp(large)), {0, -1})[-1], 0, int64);
+  EXPECT_HOLDS(partition(ramp(large), 70, {.descending = true})[70], large - 71, int64);
+  EXPECT_SAME(top_k(x, 1).values, {{3.0}, {5.0}}, float64);
+  EXPECT_SAME(top_k(x[0], 3, {.mode = TopKMode::Smallest}).indices, {2, 0, 1}, int64);
   EXPECT_FAILS(ValueError, "partition: kth 3", partition(x, 3));
 }
 

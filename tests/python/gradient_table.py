@@ -141,7 +141,9 @@ check("special.logsumexp", X, U, call=lambda f, x, b: f(x, axis=1, b=b, return_s
 check("special.logsumexp", X, np.array([1.0, 0, 2, 0]), call=lambda f, x, b: f(x, axis=1, b=b, keepdims=True))
 
 # Reductions.
-check(both("sum prod mean var std max min") + " amax amin aminmax ptp average rms", CUBE, call=given(axis=(0, 2)))
+check(
+    both("sum prod mean var std max min") + " amax amin aminmax minmax ptp average rms", CUBE, call=given(axis=(0, 2))
+)
 check("abs_max abs_min abs_sum abs_mean median", X, call=given(axis=1))
 check("prod", WITH_ZEROS, call=given(axis=1))
 check("sum prod mean var std", X, call=given(axis=1, where=np.eye(3, 4) == 0))
@@ -250,6 +252,8 @@ not_floating(both("nonzero") + " flatnonzero argwhere", X)
 # Order.
 check("sort", CUBE, call=lambda f, x: (f(x, axis=1), f(x, descending=True)))
 check("partition", uniform(2, 40), call=given([3, 20]))
+check("partition", uniform(2, 40), call=given(7, descending=True))
+check("top_k", CUBE, call=lambda f, x: f(x, 2, axis=1)[0])
 check("Array.sort", X, call=writing(plainly))
 check("Array.partition", LONG, call=writing(given(4)))
 check("unique unique_all unique_counts unique_inverse unique_values", X, call=lambda f, x: f(x[REPEATS]))

@@ -108,6 +108,8 @@ def reference(name, operands):
         return result.astype(BFLOAT16) if result.dtype == np.float32 else result
     if name == "nextafter" and operands[0].dtype == np.float16:
         return np.where(np.equal(*operands), operands[1], function(*operands))  # Before 2.5, NumPy kept a zero's sign.
+    if name == "positive" and operands[0].dtype == bool:
+        return operands[0]  # Before 2.6, NumPy refused it.
     if name == "spacing":
         operands = [np.where(operands[0] == 0, abs(operands[0]), operands[0])]  # ml_dtypes alone steps down from -0.
     result = function(*operands)

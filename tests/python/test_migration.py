@@ -72,7 +72,7 @@ MEANINGS = {
     "distance.jaccard": "1 - np.minimum(p, abs(x)).sum(1) / np.maximum(p, abs(x)).sum(1), (i != j).mean(1)",
     "distance.euclidean": "linalg.norm(x - y)",
     "a * np.eye": "a * np.eye(3, k=1), x[:, None] * np.eye(4)",
-    "*np.aminmax": "x.min(), x.max(), np.mean(x**2) ** 0.5",
+    "*np.minmax": "x.min(), x.max(), np.mean(x**2) ** 0.5",
 }
 
 

@@ -1,6 +1,7 @@
 """Sorts, partitions and searches, against NumPy."""
 
 import functools
+import itertools
 
 import ml_dtypes
 import numpy as np
@@ -32,8 +33,9 @@ def any_bits(shape, dtype, seed=0):
 
 
 def comparable(x):
+    """NumPy cannot sort bfloat16, and its AVX-512 sort of float16 can misplace numbers next to zero."""
     with np.errstate(invalid="ignore"):
-        return x.astype(np.float32) if x.dtype == BFLOAT16 else x
+        return x.astype(np.float32) if x.dtype in (BFLOAT16, np.float16) else x
 
 
 def bytes_of(x):
@@ -45,10 +47,14 @@ def reversed_keys(x):
     return -x if x.dtype.kind in "fc" else ~x
 
 
+def keys_of(x, descending):
+    return reversed_keys(comparable(x)) if descending else comparable(x)
+
+
 def check_sort(x, descending=False):
     """Both forms are stable, and no element's bits change."""
     __tracebackhide__ = True
-    order = np.argsort(reversed_keys(comparable(x)) if descending else comparable(x), stable=True)
+    order = np.argsort(keys_of(x, descending), stable=True)
     array = strida.asarray(x)
     assert_equal(strida.argsort(array, descending=descending), order)
     result = strida.sort(array, descending=descending)
@@ -57,14 +63,14 @@ def check_sort(x, descending=False):
     assert_equal(bytes_of(result), bytes_of(np.take_along_axis(x, order, -1)))
 
 
-def check_partition(x, kth):
+def check_partition(x, kth, descending=False):
     __tracebackhide__ = True
-    array, expected = strida.asarray(x), np.sort(comparable(x))
-    order = host(strida.argpartition(array, kth))
+    array, expected = strida.asarray(x), np.sort(keys_of(x, descending))
+    order = host(strida.argpartition(array, kth, descending=descending))
     assert_equal(np.sort(order), np.broadcast_to(np.arange(x.shape[-1]), x.shape))
     cuts = sorted({k % x.shape[-1] + step for k in np.atleast_1d(kth) for step in (0, 1)})
-    for result in (host(strida.partition(array, kth)), np.take_along_axis(x, order, -1)):
-        pieces = np.split(comparable(result), cuts, axis=-1)
+    for result in (host(strida.partition(array, kth, descending=descending)), np.take_along_axis(x, order, -1)):
+        pieces = np.split(keys_of(result, descending), cuts, axis=-1)
         assert_equal(np.concatenate([np.sort(piece) for piece in pieces], axis=-1), expected)
 
 
@@ -141,6 +147,38 @@ def test_rows_that_vary_in_different_digits(device):
 def test_partitions(device, dtype):
     for shape, kth in [((20, 5), 2), ((5, 65), [0, -1]), ((3, 65), 9), ((4, 1000), [500, 3, 500, -2]), ((9001,), 4500)]:
         check_partition(any_bits(shape, dtype), kth)
+        check_partition(any_bits(shape, dtype), kth, descending=True)
+
+
+@pytest.mark.parametrize("mode", ["largest", "smallest"])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float32", "float64", "complex64"])
+def test_top_k(device, dtype, mode):
+    cases = [
+        ((9001,), 40, -1),
+        ((70, 3), 70, 0),
+        ((4, 300, 2), 7, 1),
+        ((5, 6), 4, None),
+        ((5, 6), 0, 1),
+        ((0, 6), 2, 1),
+    ]
+    for (shape, k, axis), in_order in itertools.product(cases, [True, False]):
+        x = any_bits(shape, dtype)
+        values, indices = map(host, strida.top_k(strida.asarray(x), k, axis=axis, mode=mode, sorted=in_order))
+        along = axis or 0
+        assert_equal(bytes_of(values), bytes_of(np.take_along_axis(x, indices, axis)))
+        assert (np.diff(np.sort(indices, along), axis=along) > 0).all()
+        keys = keys_of(values, mode == "largest")
+        expected = np.sort(keys_of(x, mode == "largest"), axis).take(range(k), along)
+        assert_equal(keys if in_order else np.sort(keys, along), expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"k": 4}, "length, 3, but is 4"), ({"k": -1}, "is -1"), ({"mode": "top"}, "'top'"), ({"axis": 2}, "axis 2")],
+)
+def test_top_k_errors(device, arguments, message):
+    with pytest.raises(ValueError, match=f"^top_k: .*{message}"):
+        strida.top_k(strida.ones((2, 3)), **{"k": 1} | arguments)
 
 
 def test_many_tiles_race_to_the_same_answer(gpu):

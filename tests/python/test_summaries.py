@@ -66,7 +66,7 @@ def test_dtypes_and_layouts(name):
                 assert_close(actual, np.asarray(DEFINITIONS[name](x, axis=axis, keepdims=False)))
 
 
-@pytest.mark.parametrize("name", [*DEFINITIONS, "aminmax", "entropy"])
+@pytest.mark.parametrize("name", [*DEFINITIONS, "aminmax", "minmax", "entropy"])
 def test_one_kernel_and_no_temporary(name):
     x = stored(noise((300, 512)))
     meter = Meter()
@@ -75,7 +75,7 @@ def test_one_kernel_and_no_temporary(name):
     assert meter.peak_extra_bytes < x.nbytes / 4
 
 
-@pytest.mark.parametrize("name", [*DEFINITIONS, "aminmax", "entropy"])
+@pytest.mark.parametrize("name", [*DEFINITIONS, "aminmax", "minmax", "entropy"])
 def test_errors_name_the_function(name):
     with pytest.raises(strida.AxisError, match=f"^{name}: axis 2"):
         getattr(strida, name)(strida.ones((2, 3)), axis=2)
@@ -90,6 +90,28 @@ def test_extremes():
     assert_equal(strida.abs_mean(strida.full(3000, -3, BFLOAT16)), np.array(3, BFLOAT16))
     x = noise((9, 200))
     assert_equal(strida.stack(strida.aminmax(stored(x), axis=1)), np.stack([x.min(1), x.max(1)]))
+
+
+@pytest.mark.parametrize(("initial", "starts"), [(0.25, (0.25, 0.25)), ((-0.5, 0.75), (-0.5, 0.75))])
+def test_minmax_with_a_mask_and_initial_values(initial, starts):
+    x = noise((300, 6))
+    options = {"axis": 1, "keepdims": True, "where": noise((300, 6), seed=1) > 0}
+    expected = [x.min(initial=starts[0], **options), x.max(initial=starts[1], **options)]
+    assert_equal(strida.stack(strida.minmax(stored(x), initial=initial, **options)), np.stack(expected))
+
+
+def test_minmax_writes_both_outputs_or_neither():
+    x = noise((3, 2000))
+    array = strida.asarray(x)
+    with pytest.raises(ValueError, match=r"^minmax: an output has shape \(3,\)"):
+        strida.minmax(array, 0, (array[0], array[:, 0]))
+    with pytest.raises(TypeError, match=r"^minmax: expected one initial value or a tuple of two"):
+        strida.minmax(array, initial=(1, 2, 3))
+    assert_equal(array, x)
+    out = (array[0], array[1])
+    lowest, highest = strida.minmax(array, 0, out)
+    assert (lowest is out[0], highest is out[1]) == (True, True)
+    assert_equal(array, np.stack([x.min(0), x.max(0), x[2]]))
 
 
 def test_empty_and_zero_dimensional():

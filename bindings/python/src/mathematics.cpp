@@ -1,11 +1,13 @@
-// The elementwise functions that take options or give two results.
+// The elementwise functions that take options, and the functions that can write two results.
 #include "mathematics.hpp"
 
 #include <array>
 
 #include "define.hpp"
+#include "keywords.hpp"
 #include "sequences.hpp"
 #include "strida/mathematics.hpp"
+#include "strida/summaries.hpp"
 
 namespace strida::python {
 namespace {
@@ -40,6 +42,19 @@ ArrayPair deliver(const char* name, std::array<Array, 2> results, std::array<opt
   return nb::steal<ArrayPair>(nb::make_tuple(first, second).release());
 }
 
+ArrayPair extremes(const Array& x, const optional<Dims>& axis, nb::handle out, bool keepdims, nb::handle initial,
+                   const Where& where) {
+  constexpr const char* name = "minmax";
+  const bool is_pair = PyTuple_Check(initial.ptr());
+  if (is_pair && nb::len(initial) != 2) reject(name, "one initial value or a tuple of two", initial);
+  const auto terms = [&](int i) {
+    const nb::object value = is_pair ? nb::object(initial[i]) : nb::borrow(initial);
+    return Terms{where.mask, Parameter<optional<Scalar>>::convert({name}, value)};
+  };
+  auto [lowest, highest] = minmax(x, {axis, keepdims}, terms(0), terms(1));
+  return deliver(name, {std::move(lowest), std::move(highest)}, {}, out);
+}
+
 void define_pairs(nb::module_& module) {
   using Output = const optional<Held>&;
   const auto define_pair = [&](const char* name, const char* doc, auto function, auto... operands) {
@@ -67,6 +82,9 @@ void define_pairs(nb::module_& module) {
         return deliver("frexp", {std::move(mantissa), std::move(exponent)}, {out1, out2}, out);
       },
       "x"_a);
+  define(module, "minmax", "The smallest and the largest element; `out` and `initial` may have an entry for each.",
+         extremes, "a"_a, "axis"_a = nb::none(), "out"_a = nb::none(), "keepdims"_a = false, "initial"_a = nb::none(),
+         "where"_a = true);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "define.hpp"
 #include "parts.hpp"
+#include "sequences.hpp"
 #include "strida/indexing.hpp"
 
 namespace strida::python {
@@ -31,10 +32,11 @@ SortOptions sort_options(const char* name, Axis axis, const Text& kind, nb::hand
   return {.axis = axis, .stable = letter == 'm' || letter == 's'};
 }
 
-PartitionOptions partition_options(const char* name, Axis axis, const std::string& kind, nb::handle order) {
+PartitionOptions partition_options(const char* name, Axis axis, const std::string& kind, nb::handle order,
+                                   optional<bool> descending) {
   refuse_fields(name, order);
   if (kind != "introselect") fail<ValueError>(name, "kind must be 'introselect', but got '" + kind + "'");
-  return {axis};
+  return {axis, descending.value_or(false)};
 }
 
 const Array& writable(const Held& self) {
@@ -81,25 +83,42 @@ void define_sorts(nb::module_& module) {
 void define_partitions(nb::module_& module) {
   define(
       module, "partition", "A copy of `a` with sorted elements at `kth`, smaller ones before and larger ones after.",
-      [](const Array& x, const Dims& kth, Axis axis, const std::string& kind, nb::handle order) {
-        return partition(x, kth, partition_options("partition", axis, kind, order));
+      [](const Array& x, const Dims& kth, Axis axis, const std::string& kind, nb::handle order,
+         optional<bool> descending) {
+        return partition(x, kth, partition_options("partition", axis, kind, order, descending));
       },
-      "a"_a, "kth"_a, "axis"_a.none() = -1, "kind"_a = "introselect", "order"_a = nb::none());
+      "a"_a, "kth"_a, "axis"_a.none() = -1, "kind"_a = "introselect", "order"_a = nb::none(),
+      "descending"_a = nb::none());
   define_method(
       "partition", "Partitions the array along an axis, in place.",
-      [](Held self, const Dims& kth, std::int64_t axis, const std::string& kind, nb::handle order) {
-        copyto(self.array(), partition(writable(self), kth, partition_options("partition", axis, kind, order)));
+      [](Held self, const Dims& kth, std::int64_t axis, const std::string& kind, nb::handle order,
+         optional<bool> descending) {
+        copyto(self.array(),
+               partition(writable(self), kth, partition_options("partition", axis, kind, order, descending)));
       },
-      "kth"_a, "axis"_a = -1, "kind"_a = "introselect", "order"_a = nb::none());
+      "kth"_a, "axis"_a = -1, "kind"_a = "introselect", "order"_a = nb::none(), "descending"_a = nb::none());
 
   const char* doc = "The positions along an axis that would partition the array at `kth`.";
-  const auto positions = [](const Array& x, const Dims& kth, Axis axis, const std::string& kind, nb::handle order) {
-    return argpartition(x, kth, partition_options("argpartition", axis, kind, order));
+  const auto positions = [](const Array& x, const Dims& kth, Axis axis, const std::string& kind, nb::handle order,
+                            optional<bool> descending) {
+    return argpartition(x, kth, partition_options("argpartition", axis, kind, order, descending));
   };
   define(module, "argpartition", doc, positions, "a"_a, "kth"_a, "axis"_a.none() = -1, "kind"_a = "introselect",
-         "order"_a = nb::none());
+         "order"_a = nb::none(), "descending"_a = nb::none());
   define_method("argpartition", doc, positions, "kth"_a, "axis"_a.none() = -1, "kind"_a = "introselect",
-                "order"_a = nb::none());
+                "order"_a = nb::none(), "descending"_a = nb::none());
+
+  define(
+      module, "top_k", "The `k` largest or smallest elements along an axis, and their positions; NaN counts last.",
+      [](const Array& x, std::int64_t k, Axis axis, const std::string& mode, bool sorted) {
+        if (mode != "largest" && mode != "smallest") {
+          fail<ValueError>("top_k", "mode must be 'largest' or 'smallest', but got '" + mode + "'");
+        }
+        auto [values, indices] =
+            top_k(x, k, {axis, mode == "largest" ? TopKMode::Largest : TopKMode::Smallest, sorted});
+        return to_tuple({std::move(values), std::move(indices)});
+      },
+      "a"_a, "k"_a, nb::kw_only(), "axis"_a.none() = -1, "mode"_a = "largest", "sorted"_a = true);
 }
 
 void define_searches(nb::module_& module) {

@@ -180,7 +180,7 @@ class Array:
         """The first position of the largest element, or of the first NaN."""
     def argmin(self, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
         """The first position of the smallest element, or of the first NaN."""
-    def argpartition(self, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None) -> Array:
+    def argpartition(self, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None, descending: bool | None = None) -> Array:
         """The positions along an axis that would partition the array at `kth`."""
     def argsort(self, axis: SupportsIndex | None = -1, kind: str | None = None, order: object = None, *, stable: bool | None = None, descending: bool | None = None) -> Array:
         """The positions along an axis that would sort the array, with equal elements in order and NaN last."""
@@ -224,7 +224,7 @@ class Array:
         """The smallest element, or NaN if there is one."""
     def nonzero(self) -> tuple[Array, ...]:
         """The positions of the non-zero elements, as one array for each axis."""
-    def partition(self, kth: ShapeLike, axis: SupportsIndex = -1, kind: str = 'introselect', order: object = None) -> None:
+    def partition(self, kth: ShapeLike, axis: SupportsIndex = -1, kind: str = 'introselect', order: object = None, descending: bool | None = None) -> None:
         """Partitions the array along an axis, in place."""
     def prod(self, axis: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Array | None = None, keepdims: bool = False, initial: Number | Array | None = None, where: ArrayLike = True) -> Array:
         """The product over the given axes, or over all; bool and integers widen to 64 bits."""
@@ -469,7 +469,7 @@ def argmax(a: ArrayLike, axis: SupportsIndex | None = None, out: Array | None = 
     """The first position of the largest element, or of the first NaN."""
 def argmin(a: ArrayLike, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
     """The first position of the smallest element, or of the first NaN."""
-def argpartition(a: ArrayLike, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None) -> Array:
+def argpartition(a: ArrayLike, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None, descending: bool | None = None) -> Array:
     """The positions along an axis that would partition the array at `kth`."""
 def argsort(a: ArrayLike, axis: SupportsIndex | None = -1, kind: str | None = None, order: object = None, *, stable: bool | None = None, descending: bool | None = None) -> Array:
     """The positions along an axis that would sort the array, with equal elements in order and NaN last."""
@@ -769,6 +769,8 @@ def min(a: ArrayLike, axis: ShapeLike | None = None, out: Array | None = None, k
     """The smallest element, or NaN if there is one."""
 minimum: ufunc
 minmag: ufunc
+def minmax(a: ArrayLike, axis: ShapeLike | None = None, out: object = None, keepdims: bool = False, initial: object = None, where: ArrayLike = True) -> tuple[Array, Array]:
+    """The smallest and the largest element; `out` and `initial` may have an entry for each."""
 def modf(x: ArrayLike, out1: Array | None = None, out2: Array | None = None, *, out: object = None) -> tuple[Array, Array]:
     """The fractional and the whole part, each with the sign of `x`."""
 def moveaxis(a: ArrayLike, source: ShapeLike, destination: ShapeLike) -> Array:
@@ -821,7 +823,7 @@ def packbits(a: ArrayLike, axis: SupportsIndex | None = None, bitorder: str = 'b
     """Bytes whose bits say which elements are not zero; zeros fill the last byte."""
 def pad(array: ArrayLike, pad_width: object, mode: str = 'constant', *, constant_values: object = None, end_values: object = None, stat_length: object = None, reflect_type: str = 'even') -> Array:
     """A new array with `pad_width` more elements before and after along each axis."""
-def partition(a: ArrayLike, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None) -> Array:
+def partition(a: ArrayLike, kth: ShapeLike, axis: SupportsIndex | None = -1, kind: str = 'introselect', order: object = None, descending: bool | None = None) -> Array:
     """A copy of `a` with sorted elements at `kth`, smaller ones before and larger ones after."""
 def percentile(a: ArrayLike, q: ArrayLike, axis: ShapeLike | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = 'linear', keepdims: bool = False, *, weights: ArrayLike | None = None) -> Array:
     """The percentiles `q`, from 0 to 100, whose axes come first in the result."""
@@ -968,6 +970,8 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: object = 2) -> Array:
     """The sum of products over two lists of axes, or over so many last axes of `a` and first axes of `b`."""
 def tile(A: ArrayLike, reps: ShapeLike) -> Array:
     """The whole of `A` repeated `reps` times along each axis."""
+def top_k(a: ArrayLike, k: SupportsIndex, *, axis: SupportsIndex | None = -1, mode: str = 'largest', sorted: bool = True) -> tuple[Array, ...]:
+    """The `k` largest or smallest elements along an axis, and their positions; NaN counts last."""
 def trace(a: ArrayLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1, dtype: DTypeLike | None = None, out: Array | None = None) -> Array:
     """The sum along one diagonal."""
 def transpose(a: ArrayLike, axes: ShapeLike | None = None) -> Array:

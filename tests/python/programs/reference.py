@@ -11,8 +11,14 @@ import test_distance
 import test_mathematics
 import test_nn
 import test_pooling
+import test_sorting
 import test_special
 import test_summaries
+
+
+def _top_k(x, k, axis, mode):
+    order = np.argsort(test_sorting.keys_of(x, mode == "largest"), axis).take(range(k), axis)
+    return np.take_along_axis(x, order, axis), order
 
 
 def _rotated(x, count):
@@ -113,7 +119,8 @@ _own |= {
     "round_half_away": lambda x: np.copysign(np.floor(abs(x)) + (abs(x) % 1 >= 0.5), x),
     "sinc_unnormalized": lambda x: np.where(x == 0, 1, np.sin(x) / x),
     "rsqrt": lambda x: 1 / np.sqrt(x),
-    "aminmax": lambda x, **options: (x.min(**options), x.max(**options)),
+    **dict.fromkeys(["aminmax", "minmax"], lambda x, **options: (x.min(**options), x.max(**options))),
+    "top_k": _top_k,
     "entropy": lambda x, axis: -(x * np.log(np.where(x == 0, 1, x))).sum(axis),
     "stop_gradient": lambda x: x,
     "diag_embed": lambda x: np.where(np.eye(x.shape[-1], dtype=bool), x[..., None], x.dtype.type(0)),
