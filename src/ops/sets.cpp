@@ -111,6 +111,24 @@ UniqueDetails find_unique(std::string_view name, const Array& x, const UniqueDet
 
 Array as_set(const Array& x, const SetOptions& options) { return options.assume_unique ? flattened(x) : unique(x); }
 
+/// Two sets in one vector, where an element of both makes an equal pair.
+struct JoinedSets {
+  JoinedSets(const Array& a, const Array& b)
+      : wraps(is_integer(a.dtype()) && is_integer(b.dtype()) && !is_integer(promote_types(a.dtype(), b.dtype()))),
+        values(wraps ? concat({a.astype(int64), b.astype(int64)}) : concat({a, b})) {}
+
+  /// Whether each element but the last starts a pair, given `values` in order.
+  Array starts_pair(const Array& sorted) const {
+    const Array earlier = sliced(sorted, 0, 0, -1);
+    const Array is_equal = earlier == sliced(sorted, 0, 1, sorted.size());
+    return wraps ? is_equal & (earlier >= 0) : is_equal;
+  }
+
+  /// Signed integers and uint64 meet as int64, since float64 would merge large ones. No negative one is in both.
+  bool wraps;
+  Array values;
+};
+
 }  // namespace
 
 Array unique(const Array& x, const UniqueOptions& options) {
@@ -156,9 +174,9 @@ Array isin(Operand elements, Operand candidates, const IsinOptions& options) try
 }
 
 Array intersect1d(const Array& a, const Array& b, const SetOptions& options) try {
-  const Array both = sort_rows(concat({as_set(a, options), as_set(b, options)}));
-  const Array earlier = sliced(both, 0, 0, -1);
-  return extract(earlier == sliced(both, 0, 1, both.size()), earlier);
+  const JoinedSets joined(as_set(a, options), as_set(b, options));
+  const Array both = sort_rows(joined.values);
+  return extract(joined.starts_pair(both), sliced(both, 0, 0, -1));
 } catch (...) {
   rethrow_as("intersect1d");
 }
@@ -170,12 +188,12 @@ Intersection intersect1d_with_indices(const Array& a, const Array& b, const SetO
   };
   const UniqueDetails first = with_indices(a);
   const UniqueDetails second = with_indices(b);
-  const Array values = concat({first.values, second.values});
-  const Array order = sort_rows(values, {.positions = true});
-  const Array both = take_unchecked(values, order, 0);
+  const JoinedSets joined(first.values, second.values);
+  const Array order = sort_rows(joined.values, {.positions = true});
+  const Array both = take_unchecked(joined.values, order, 0);
   const Array indices = take_unchecked(concat({first.indices, second.indices}), order, 0);
   // The sort is stable, so each pair starts with the element of `a`.
-  const Array pairs = flatnonzero(sliced(both, 0, 0, -1) == sliced(both, 0, 1, both.size()));
+  const Array pairs = flatnonzero(joined.starts_pair(both));
   return {take_unchecked(both, pairs, 0), take_unchecked(indices, pairs, 0), take_unchecked(indices, pairs + 1, 0)};
 } catch (...) {
   rethrow_as("intersect1d");

@@ -105,6 +105,9 @@ def test_integers_are_members_exactly(device):
     signed, unsigned = np.int64([-1, 2**62, 2**62 + 1]), np.uint64([2**64 - 1, 2**62 + 1])
     assert strida.isin(signed, unsigned).tolist() == [False, False, True]
     assert strida.isin(unsigned, signed).tolist() == [False, True]
+    assert strida.setdiff1d(signed, unsigned).tolist() == [-1, 2**62]
+    assert_equal(strida.intersect1d(signed, unsigned), np.int64([2**62 + 1]))
+    assert [x.tolist() for x in strida.intersect1d(unsigned, signed, return_indices=True)] == [[2**62 + 1], [1], [2]]
 
 
 @pytest.mark.parametrize("source", ["xp.unique(x, axis=3)", "xp.unique(y, axis=1)", "xp.isin(x, y, kind='hash')"])

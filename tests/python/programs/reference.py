@@ -21,6 +21,12 @@ def _top_k(x, k, axis, mode):
     return np.take_along_axis(x, order, axis), order
 
 
+def _intersect1d(a, b, **options):
+    """Before 2.6, NumPy joined signed integers and uint64 as float64. The forms' operands are small."""
+    is_mixed = {a.dtype.kind, b.dtype.kind} == {"i", "u"} and np.result_type(a, b) == np.float64
+    return np.intersect1d(*(x.astype(np.int64) if is_mixed else x for x in (a, b)), **options)
+
+
 def _rotated(x, count):
     bits, width = x.astype(f"u{x.itemsize}"), 8 * x.itemsize
     return (bits << count % width | bits >> -count % width).astype(x.dtype)
@@ -121,6 +127,7 @@ _own |= {
     "rsqrt": lambda x: 1 / np.sqrt(x),
     **dict.fromkeys(["aminmax", "minmax"], lambda x, **options: (x.min(**options), x.max(**options))),
     "top_k": _top_k,
+    "intersect1d": _intersect1d,
     "entropy": lambda x, axis: -(x * np.log(np.where(x == 0, 1, x))).sum(axis),
     "stop_gradient": lambda x: x,
     "diag_embed": lambda x: np.where(np.eye(x.shape[-1], dtype=bool), x[..., None], x.dtype.type(0)),
