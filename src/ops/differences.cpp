@@ -26,6 +26,14 @@ Array extended(const Array& x, std::size_t axis, const DiffOptions& options) {
   return concat(parts, {.axis = static_cast<std::int64_t>(axis)});
 }
 
+/// Integers are subtracted before they are rounded, or times in nanoseconds would lose their gaps.
+Array gaps_between(const Array& coordinates) {
+  if (!is_integer(coordinates.dtype())) return diff(asarray(coordinates, {.dtype = inexact(coordinates.dtype())}));
+  const Array rise = diff(coordinates.astype(uint64));
+  const Array falls = coordinates[Slice{1}] < coordinates[Slice{0, -1}];
+  return where(falls, -(-rise).astype(float64), rise.astype(float64));
+}
+
 /// The first, inner and last parts of the derivative of `x` along one axis.
 class Stencil {
  public:
@@ -43,8 +51,7 @@ class Stencil {
       fail<ValueError>("gradient: coordinates of shape {} do not match axis {} of shape {}", coordinates.shape(), axis_,
                        x_.shape());
     }
-    const Array gaps = diff(asarray(coordinates, {.dtype = inexact(coordinates.dtype())}));
-    const Array steps = with_axes(gaps, axis_bit(x_.shape().size() - axis_) - 2);
+    const Array steps = with_axes(gaps_between(coordinates), axis_bit(x_.shape().size() - axis_) - 2);
     const Array first = steps[Slice{0, 1}];
     const Array last = steps[Slice{-1}];
     const Array before = steps[Slice{0, -1}];

@@ -100,3 +100,11 @@ def test_correlation_stays_within_one(device):
 
 def test_even_coordinates_keep_a_nan_from_its_own_derivative(device):
     check("xp.gradient(xp.asarray([1, 2, nan, 4, 5]), [0, 2, 4, 6, 8])", {})
+
+
+@pytest.mark.parametrize(
+    ("coordinates", "slope"),
+    [(np.int64([0, 1, 3]) + 2**62, 1), (np.uint8([200, 198, 194]), -0.5), (np.int64([-2, -1, 1]) * 2**62, 2.0**-62)],
+)
+def test_gradient_subtracts_integer_coordinates_exactly(device, coordinates, slope):
+    assert strida.gradient([1.0, 2, 4], coordinates).tolist() == pytest.approx([slope] * 3, rel=1e-15, abs=0)
