@@ -9,6 +9,7 @@
 
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
+#include "ops/composing.hpp"
 #include "ops/promotion.hpp"
 #include "ops/views.hpp"
 #include "strida/conversion.hpp"
@@ -177,7 +178,7 @@ Array linspace(Operand start, Operand stop, std::int64_t count, const LinspaceOp
       !options.device && model.is_array() ? model.array().device() : device_or_default(options.device);
   const Array first = asarray(start, {.dtype = working, .device = device});
   const Array last = asarray(stop, {.dtype = working, .device = device});
-  const Array distance = last - first;
+  const Array distance = extent_between(first, last);
   check_rank("linspace", distance.shape().size() + 1);
   const Array place = with_axes(positions("linspace", count, int64, device), axis_bit(distance.shape().size() + 1) - 2);
 

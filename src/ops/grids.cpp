@@ -68,7 +68,7 @@ SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count,
   const Array values = linspace(start, stop, count, {options.dtype, options.device, options.endpoint});
   const AsarrayOptions working = {result_type(start, stop, 1.0), values.device()};
   const std::int64_t intervals = options.endpoint ? count - 1 : count;
-  const Array step = intervals > 0 ? (asarray(stop, working) - asarray(start, working)) / intervals
+  const Array step = intervals > 0 ? extent_between(asarray(start, working), asarray(stop, working)) / intervals
                                    : asarray(std::numeric_limits<double>::quiet_NaN(), {.device = values.device()});
   return {moveaxis(values, 0, options.axis), step};
 } catch (...) {

@@ -86,6 +86,11 @@ def test_same_as_numpy(source):
     )
 
 
+def test_linspace_from_an_infinity_to_itself():
+    values, step = strida.linspace([np.inf, 1], [np.inf, 2], 3, retstep=True)
+    assert (values.T.tolist(), step.tolist()) == ([[np.inf] * 3, [1, 1.5, 2]], [0, 0.5])
+
+
 def test_complex_linspace():
     assert_same_as_numpy(lambda xp: xp.linspace(1j, 2, 5), compare=assert_close)
 
