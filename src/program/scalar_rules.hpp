@@ -43,6 +43,23 @@ constexpr auto wrapping(T x) {
   }
 }
 
+#ifdef __CUDA_ARCH__
+inline unsigned opaque(unsigned bits) {
+  asm("" : "+r"(bits));
+  return bits;
+}
+#endif
+
+/// The low bits of an integer. A GPU's compiler is kept from moving the arithmetic behind them into 16 bits: CUDA 13.0
+/// assembles `neg.s16` and `abs.s16` as if the lowest value did not wrap, and later steps then see the wrong sign.
+template <class T, class Wide>
+constexpr T wrapped(Wide x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) < 4 && sizeof(T) < sizeof(Wide)) return static_cast<T>(opaque(static_cast<unsigned>(x)));
+#endif
+  return static_cast<T>(x);
+}
+
 /// Never true for an integer.
 template <class T>
 constexpr bool is_nan(T x) {
@@ -64,7 +81,7 @@ constexpr T add(T a, T b) {
   if constexpr (is_float<T>) {
     return a + b;
   } else {
-    return static_cast<T>(wrapping(a) + wrapping(b));
+    return wrapped<T>(wrapping(a) + wrapping(b));
   }
 }
 
@@ -73,7 +90,7 @@ constexpr T subtract(T a, T b) {
   if constexpr (is_float<T>) {
     return a - b;
   } else {
-    return static_cast<T>(wrapping(a) - wrapping(b));
+    return wrapped<T>(wrapping(a) - wrapping(b));
   }
 }
 
@@ -82,7 +99,7 @@ constexpr T multiply(T a, T b) {
   if constexpr (is_float<T>) {
     return a * b;
   } else {
-    return static_cast<T>(wrapping(a) * wrapping(b));
+    return wrapped<T>(wrapping(a) * wrapping(b));
   }
 }
 
@@ -91,7 +108,7 @@ constexpr T negative(T x) {
   if constexpr (is_float<T>) {
     return -x;
   } else {
-    return static_cast<T>(0U - wrapping(x));
+    return wrapped<T>(0U - wrapping(x));
   }
 }
 
@@ -145,7 +162,7 @@ T remainder(T a, T b) {
     if (rest == 0) return copysign(static_cast<T>(0), b);
   }
   if constexpr (is_signed<T>) {
-    if (rest != 0 && (rest < 0) != (b < 0)) return static_cast<T>(rest + b);
+    if (rest != 0 && (rest < 0) != (b < 0)) return wrapped<T>(rest + b);
   }
   return rest;
 }
@@ -167,7 +184,7 @@ T floor_divide(T a, T b) {
     if (b == 0) return 0;
     if (b == -1) return rules::negative(a);
     const T quotient = static_cast<T>(a / b);
-    return quotient * b != a && (a < 0) != (b < 0) ? static_cast<T>(quotient - 1) : quotient;
+    return quotient * b != a && (a < 0) != (b < 0) ? wrapped<T>(quotient - 1) : quotient;
   } else {
     return b == 0 ? b : static_cast<T>(a / b);
   }
@@ -182,7 +199,7 @@ constexpr T integer_pow(T base, T exponent) {
     if ((rest & 1U) != 0) result *= square;
     square *= square;
   }
-  return static_cast<T>(result);
+  return wrapped<T>(result);
 }
 
 /// Never negative, but for the lowest value's magnitude, which wraps.
@@ -195,7 +212,7 @@ T gcd(T a, T b) {
     divisor = rest;
     rest = next;
   }
-  return static_cast<T>(divisor);
+  return wrapped<T>(divisor);
 }
 
 /// The power of two that leaves a magnitude from 1/2 up to 1. Zero, infinities and NaN give 0.
@@ -216,7 +233,7 @@ T times_power_of_two(T x, T power) {
 /// A count that is negative, or not below the width, shifts every bit out.
 template <class T>
 constexpr T left_shift(T x, T count) {
-  return wrapping(count) < 8 * sizeof(T) ? static_cast<T>(wrapping(x) << wrapping(count)) : static_cast<T>(0);
+  return wrapping(count) < 8 * sizeof(T) ? wrapped<T>(wrapping(x) << wrapping(count)) : static_cast<T>(0);
 }
 
 template <class T>

@@ -165,3 +165,34 @@ def test_close_large_values_keep_their_variance():
 
 def test_a_float32_count_goes_past_2_to_the_24():
     assert_same_as_numpy(lambda xp: xp.broadcast_to(xp.ones((), "float32"), (2**24 + 2**21,)).sum())
+
+
+# A compiler can fold each into a negation or an absolute value of 16 bits.
+NEGATIONS = [
+    "-x",
+    "abs(x)",
+    "(f > f) - x",
+    "~x + (x == x)",
+    "x * ((x != x).astype(x.dtype) - (x == x))",
+    "(-x.astype('int32')).astype(x.dtype)",
+    "abs(x.astype('int32'))",
+    "abs(x.astype('int64')).astype(x.dtype)",
+]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+@pytest.mark.parametrize("source", NEGATIONS)
+def test_later_steps_see_that_the_lowest_integer_wraps(source, dtype):
+    lowest = np.iinfo(dtype).min
+    x = np.resize(np.array([lowest, lowest + 1, -1, 0, 5, -lowest - 1, lowest], dtype), 3003)
+    for use in [
+        "y.astype('int64')",
+        "y >> (x == x)",
+        "y < (f > f)",
+        "xp.roll(f // y, 3)",
+        "(y * (f > 0)).reshape(-1, 7).sum(1)",
+    ]:
+        program = f"(lambda y: {use})({source})"
+        assert_same_as_numpy(
+            lambda xp, x, f, text=program: eval(text, {"xp": xp, "x": x, "f": f}), x, np.full(3003, 0.5)
+        )

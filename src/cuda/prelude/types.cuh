@@ -93,6 +93,8 @@ To convert(From x) {
     return x != 0;
   } else if constexpr (rules::is_float<From> && !rules::is_float<To>) {
     return rules::float_to_integer<To>(x);
+  } else if constexpr (!rules::is_float<To>) {
+    return rules::wrapped<To>(x);
   } else {
     return static_cast<To>(x);
   }
