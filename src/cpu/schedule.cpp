@@ -8,6 +8,7 @@
 #include "cpu/interpreter.hpp"
 #include "cpu/plan.hpp"
 #include "cpu/thread_pool.hpp"
+#include "strida/error.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cpu {
@@ -20,6 +21,11 @@ constexpr std::int64_t tasks_per_thread = 16;
 std::int64_t thread_bytes(const Plan& plan) {
   constexpr std::int64_t page = 4096;
   return ceil_div(Interpreter::memory_bytes(plan), page) * page;
+}
+
+void run_alone(const Plan& plan) {
+  const Scratch memory(Interpreter::memory_bytes(plan));
+  Interpreter(plan, memory.at(0)).run_blocks(0, plan.tiling.blocks);
 }
 
 void share_blocks(const Plan& plan, int threads, std::int64_t tasks) {
@@ -75,16 +81,17 @@ void run_program(const Program& program, double cost) {
   const Plan plan(program);
   const int threads =
       cost < parallel_cost ? 1 : static_cast<int>(std::min<double>(num_threads(), 2 * cost / parallel_cost));
-  if (threads == 1) {
-    const Scratch memory(Interpreter::memory_bytes(plan));
-    Interpreter(plan, memory.at(0)).run_blocks(0, plan.tiling.blocks);
-    return;
-  }
+  if (threads == 1) return run_alone(plan);
   const auto tasks = static_cast<std::int64_t>(std::min<double>(threads * tasks_per_thread, 4 * cost / parallel_cost));
-  if (program.form == Form::Reduce && plan.tiling.tiles_per_block > 1 && plan.tiling.blocks < tasks) {
-    share_tiles(plan, threads, tasks);
-  } else {
-    share_blocks(plan, threads, tasks);
+  try {
+    if (program.form == Form::Reduce && plan.tiling.tiles_per_block > 1 && plan.tiling.blocks < tasks) {
+      share_tiles(plan, threads, tasks);
+    } else {
+      share_blocks(plan, threads, tasks);
+    }
+  } catch (const OutOfMemoryError&) {
+    // No tile has run, since all scratch is taken first. One thread needs less, and this kernel may free much.
+    run_alone(plan);
   }
 }
 

@@ -226,7 +226,14 @@ def held_by_a_sum():
     return stored(np.ones(MEGABYTE, "float32")).sum()
 
 
-def test_memory_that_could_not_be_reclaimed_once_is_tried_again(pool):
+@pytest.fixture(params=[1, 16])
+def threads(request):
+    """Each thread of a CPU kernel needs memory of its own."""
+    with setting(strida.num_threads, strida.set_num_threads, request.param):
+        yield
+
+
+def test_memory_that_could_not_be_reclaimed_once_is_tried_again(pool, threads):
     total = held_by_a_sum()
     with setting(pool.limit, pool.set_limit, pool.used_bytes()):
         with pytest.raises(strida.OutOfMemoryError):
@@ -237,7 +244,7 @@ def test_memory_that_could_not_be_reclaimed_once_is_tried_again(pool):
 
 
 @pytest.mark.parametrize("source", ["x + 1", "x.copy()", "xp.concat([x[:500], x[500:]])", "xp.ones_like(x)"])
-def test_small_operations_reclaim_memory_too(source):
+def test_small_operations_reclaim_memory_too(source, threads):
     pool, values = strida.memory_pool(), sample(1000, "complex128")
     x = stored(values)
     # It can take over the memory of one operand, and then frees the other's.
