@@ -9,7 +9,8 @@ shift
 command -v compute-sanitizer >/dev/null || { echo "$0: compute-sanitizer, from the CUDA toolkit, is not on PATH" >&2 && exit 1; }
 found=86
 # Strida asks the driver questions to which an error is the answer, and checks every status itself.
-sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no
+# For a backtrace of the host the tool takes Python's lock inside CUDA's calls, and keeps Python's frames alive.
+sanitized=(compute-sanitizer --tool "$tool" --error-exitcode "$found" --report-api-errors no --show-backtrace device
   --target-processes application-only --max-connections 100)
 case $tool in
   memcheck)
