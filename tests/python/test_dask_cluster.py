@@ -12,7 +12,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, wait
-from support import assert_equal, assert_matches, host, noise
+from support import assert_equal, assert_matches, host, noise, run_python
 
 import strida
 
@@ -120,10 +120,18 @@ def run_example(*arguments):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300, check=False)
 
 
+def megabytes_of_imports():
+    """Dask imports CuPy and other libraries if they are installed, which can triple an idle worker's memory."""
+    source = "import dask.array, distributed, psutil, strida; print(psutil.Process().memory_info().rss)"
+    return int(run_python(source).stdout) // 10**6
+
+
 def test_the_example_takes_more_data_than_a_worker_may_hold(device, tmp_path):
-    # NVIDIA's libraries take much of a GPU worker's memory. Links make the data large at no cost in disk.
-    limit_in_mb, repeats = (300, 20) if device == "cpu" else (1200, 80)
+    # NVIDIA's libraries take much of a GPU worker's memory.
+    limit_in_mb = megabytes_of_imports() + (200 if device == "cpu" else 900)
     paths, rows = write_points(tmp_path, [130_000, 120_000])
+    # Links make the data large at no cost in disk.
+    repeats = limit_in_mb * 10**6 // sum(path.stat().st_size for path in paths) + 2
     for index in range(2, 2 * repeats):
         os.link(paths[index % 2], tmp_path / f"part{index}.npy")
     process = run_example(

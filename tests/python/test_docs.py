@@ -186,8 +186,10 @@ def test_kmeans_with_dask():
     assert run_script("\n".join(lines)).count("points: 500000 x 16 float32") == len(lines) > 0
 
 
-def test_a_dask_worker_for_each_gpu():
+def test_a_dask_worker_for_each_gpu(monkeypatch):
     distributed = pytest.importorskip("distributed")
+    # Dask's monitor of GPUs would stop a worker whose GPU this machine lacks.
+    monkeypatch.setenv("DASK_DISTRIBUTED__DIAGNOSTICS__NVML", "False")
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = placeholder.getsockname()[1]
     script = snippet("docs/dask.md", "dask scheduler").replace("8786", str(port))

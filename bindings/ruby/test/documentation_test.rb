@@ -34,9 +34,12 @@ class DocumentationTest < Test::Unit::TestCase
   data(EXAMPLES.each_with_index.to_h { |source, index| ["example #{index}", source] })
   test "each line of an example prints what its comment says" do |source|
     omit "needs a GPU" if source.include?("__global__") && Cumo.device == "cpu"
-    printed, = capture_output { Module.new.module_eval(source) }
+    printed, = capture_output { run_example(source) }
     assert_equal source.scan(/^ *p .*?  # (.*)$/).flatten, printed.lines(chomp: true)
   end
+
+  # An example can assign to the local variables around it.
+  def run_example(source) = Module.new.module_eval(source)
 
   def declared(definition)
     own = definition.methods.select { |_, method| method.defined_in.to_s.match?(/\A::(Strida|Numo|Cumo)::/) }
