@@ -196,3 +196,11 @@ def test_later_steps_see_that_the_lowest_integer_wraps(source, dtype):
         assert_same_as_numpy(
             lambda xp, x, f, text=program: eval(text, {"xp": xp, "x": x, "f": f}), x, np.full(3003, 0.5)
         )
+
+
+def test_a_wrapped_int8_keeps_its_sign_in_a_product_of_rows():
+    def compute(xp, x, factors, f):
+        return (factors * ((f > f) - x)).astype("int64").prod(axis=1)
+
+    x = np.resize(np.int8([-128, 3, 1]), (258, 8))
+    assert_same_as_numpy(compute, x, np.full(x.shape, 2, np.uint8), np.ones(x.shape))
