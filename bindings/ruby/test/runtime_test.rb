@@ -73,7 +73,8 @@ class RuntimeTest < Test::Unit::TestCase
   test "a timeout or a kill during long work leaves the arrays usable" do
     sums = Array.new(2) { slow_sum(26) }
     assert_raise(Timeout::Error) { Timeout.timeout(0.001) { loop { sums[0].sum } } }
-    worker = Thread.new { loop { sums[1].sum } }
+    # It must end asleep, or this thread would wait for ever if it missed the work.
+    worker = Thread.new { sums[1].sum && sleep }
     Thread.pass while worker.status == "run"
     worker.kill.join
     sums.each { assert_in_delta 0.24, _1.mean / _1.size, 0.02 }
