@@ -2,6 +2,8 @@
 
 import collections
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -29,6 +31,18 @@ def pytest_collection_modifyitems(config, items):
     }
     shard, shards = map(int, config.getoption("shard").split("/"))
     items[:] = [item for item in items if item in kept][shard::shards]
+
+
+@pytest.fixture(autouse=True)
+def _no_other_python(monkeypatch):
+    start = subprocess.Popen.__init__
+
+    def start_unless_python(self, command, *arguments, **options):
+        if sys.executable in command:
+            pytest.skip("a child process that uses the GPU hangs under compute-sanitizer")
+        start(self, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", start_unless_python)
 
 
 @pytest.hookimpl(wrapper=True)
