@@ -23,7 +23,7 @@ trap show_findings EXIT
 common="log_path=$findings/process allocator_may_return_null=1"
 export ASAN_OPTIONS="$common handle_abort=1"
 export UBSAN_OPTIONS="$common print_stacktrace=1 print_summary=1"
-export TSAN_OPTIONS="$common halt_on_error=1 die_after_fork=0"
+export TSAN_OPTIONS="$common halt_on_error=1 die_after_fork=0 suppressions=$root/scripts/threads.supp"
 export OPENBLAS_NUM_THREADS=1
 # NVIDIA's driver is not instrumented, and wants addresses that the sanitizers reserve. See compute-sanitizer.sh.
 export CUDA_VISIBLE_DEVICES=
