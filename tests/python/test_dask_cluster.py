@@ -121,7 +121,7 @@ def run_example(*arguments):
 
 
 def megabytes_of_imports():
-    """Dask imports CuPy and other libraries if they are installed, which can triple an idle worker's memory."""
+    """Dask imports CuPy and other libraries if they are installed, so an idle worker's memory varies."""
     source = "import dask.array, distributed, psutil, strida; print(psutil.Process().memory_info().rss)"
     return int(run_python(source).stdout) // 10**6
 
