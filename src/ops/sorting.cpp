@@ -143,6 +143,7 @@ Array argpartition(const Array& x, const Dims& kth, const PartitionOptions& opti
 }
 
 TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
+  // Unlike argsort, it finds no axis in a 0-d array.
   if (options.axis) checked_axis("top_k", *options.axis, x.shape().size());
   const Lines lines("top_k", x, options.axis, true);
   const Array rows = moveaxis(lines.array, lines.axis, -1);
@@ -150,8 +151,7 @@ TopKResult top_k(const Array& x, std::int64_t k, const TopKOptions& options) {
     fail<ValueError>("top_k: k must be from 0 to the axis's length, {}, but is {}", rows.shape().back(), k);
   }
   const bool descending = options.mode == TopKMode::Largest;
-  const std::array cut = {std::max<std::int64_t>(k - 1, 0)};
-  const Array all = sort_rows(rows, {.positions = true, .descending = descending, .ranks = cut});
+  const Array all = argpartition(rows, std::max<std::int64_t>(k - 1, 0), {.descending = descending});
   Array positions = sliced(all, rows.shape().size() - 1, 0, k);
   if (options.sorted) {
     const Array order = sort_rows(take_in_rows(rows, positions), {.positions = true, .descending = descending});

@@ -50,9 +50,7 @@ Array true_position(std::string_view name, const Array& condition, const ArgRedu
 
 }  // namespace
 
-Extremes aminmax(const Array& x, const ReduceOptions& options) try {
-  return {min(x, options), max(x, options)};
-} catch (...) {
+Extremes aminmax(const Array& x, const ReduceOptions& options) try { return minmax(x, options); } catch (...) {
   rethrow_as("aminmax");
 }
 

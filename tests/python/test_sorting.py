@@ -181,6 +181,13 @@ def test_top_k_errors(device, arguments, message):
         strida.top_k(strida.ones((2, 3)), **{"k": 1} | arguments)
 
 
+def test_top_k_of_one_number_needs_no_axis(device):
+    x = strida.asarray(5.0)
+    assert [host(part).tolist() for part in strida.top_k(x, 1, axis=None)] == [[5.0], [0]]
+    with pytest.raises(strida.exceptions.AxisError, match=r"^top_k: "):
+        strida.top_k(x, 1)
+
+
 def test_many_tiles_race_to_the_same_answer(gpu):
     x = noise(1 << 24)
     expected = strida.asarray(np.sort(x), device=gpu)
