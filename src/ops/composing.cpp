@@ -66,10 +66,6 @@ Array flattened(const Array& x) { return reshape(x, x.size()); }
 
 Array in_c_order(const Array& x, DType dtype) { return asarray(x, {.dtype = dtype, .order = Order::C}); }
 
-Array extent_between(const Array& first, const Array& last) {
-  return where(isinf(first) & (first == last), 0, last - first);
-}
-
 Array conjugated(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
 
 Array adjoint(const Array& x) { return matrix_transpose(conjugated(x)); }

@@ -29,9 +29,6 @@ Array flattened(const Array& x);
 Array in_c_order(const Array& x, DType dtype);
 inline Array in_c_order(const Array& x) { return in_c_order(x, x.dtype()); }
 
-/// `last - first`, but zero from an infinity to itself.
-Array extent_between(const Array& first, const Array& last);
-
 /// `conj(x)`, but `x` itself if it is not complex.
 Array conjugated(const Array& x);
 /// The conjugate transpose of each matrix.

@@ -13,6 +13,7 @@
 #include "ops/promotion.hpp"
 #include "ops/views.hpp"
 #include "strida/conversion.hpp"
+#include "strida/grids.hpp"
 #include "strida/manipulation.hpp"
 #include "strida/operators.hpp"
 #include "strida/print.hpp"
@@ -171,6 +172,10 @@ Array arange(const Scalar& start, const Scalar& stop, const ArangeOptions& optio
 Array arange(const Scalar& stop, const ArangeOptions& options) { return arange(0, stop, 1, options); }
 
 Array linspace(Operand start, Operand stop, std::int64_t count, const LinspaceOptions& options) {
+  return linspace_with_step(start, stop, count, {options.dtype, options.device, options.endpoint}).values;
+}
+
+SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
   if (count < 0) fail<ValueError>("linspace: the number of values, {}, is negative", count);
   const DType working = common_dtype(std::array<Operand, 3>{start, stop, 1.0});
   const Operand& model = start.is_array() ? start : stop;
@@ -178,7 +183,8 @@ Array linspace(Operand start, Operand stop, std::int64_t count, const LinspaceOp
       !options.device && model.is_array() ? model.array().device() : device_or_default(options.device);
   const Array first = asarray(start, {.dtype = working, .device = device});
   const Array last = asarray(stop, {.dtype = working, .device = device});
-  const Array distance = extent_between(first, last);
+  // From an infinity to itself there is no distance, where a difference would be NaN.
+  const Array distance = where(isinf(first) & (first == last), 0, last - first);
   check_rank("linspace", distance.shape().size() + 1);
   const Array place = with_axes(positions("linspace", count, int64, device), axis_bit(distance.shape().size() + 1) - 2);
 
@@ -187,7 +193,11 @@ Array linspace(Operand start, Operand stop, std::int64_t count, const LinspaceOp
   Array values = convert("linspace", place, working) * step + first;
   if (options.endpoint && count > 1) values = where(place == intervals, last, values);
   const DType dtype = options.dtype.value_or(working);
-  return convert("linspace", is_integer(dtype) ? floor(values) : values, dtype);
+  values = convert("linspace", is_integer(dtype) ? floor(values) : values, dtype);
+  return {options.axis == 0 ? values : moveaxis(values, 0, options.axis),
+          intervals > 0 ? step : asarray(std::numeric_limits<double>::quiet_NaN(), {.device = device})};
+} catch (...) {
+  rethrow_as("linspace");
 }
 
 Array eye(std::int64_t rows, const EyeOptions& options) {

@@ -1,8 +1,6 @@
 // Grids as deferred copies of broadcasts, which take no memory when they only feed an expression.
 #include "strida/grids.hpp"
 
-#include <limits>
-
 #include "ops/checks.hpp"
 #include "ops/composing.hpp"
 #include "ops/views.hpp"
@@ -62,17 +60,6 @@ Array logspace(Operand start, Operand stop, std::int64_t count, const LogspaceOp
   return asarray(pow(options.base, moveaxis(exponents, 0, options.axis)), {.dtype = options.dtype});
 } catch (...) {
   rethrow_as("logspace");
-}
-
-SpacedValues linspace_with_step(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
-  const Array values = linspace(start, stop, count, {options.dtype, options.device, options.endpoint});
-  const AsarrayOptions working = {result_type(start, stop, 1.0), values.device()};
-  const std::int64_t intervals = options.endpoint ? count - 1 : count;
-  const Array step = intervals > 0 ? extent_between(asarray(start, working), asarray(stop, working)) / intervals
-                                   : asarray(std::numeric_limits<double>::quiet_NaN(), {.device = values.device()});
-  return {moveaxis(values, 0, options.axis), step};
-} catch (...) {
-  rethrow_as("linspace");
 }
 
 Array geomspace(Operand start, Operand stop, std::int64_t count, const SpacingOptions& options) try {
