@@ -58,6 +58,8 @@ def test_each_dtype(dtype, sizes):
         "xp.linspace(-5, 5, 4, dtype='int32')",
         "xp.linspace([0, 1], 5, 3)",
         "xp.eye(3)",
+        "xp.eye(3, k=2**70)",
+        "xp.eye(3, 2, k=-(2**70))",
         "xp.eye(50, 60, k=-2, dtype='int8')",
         "xp.eye(2, k=5)",
         "xp.asarray(True)",

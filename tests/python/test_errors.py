@@ -150,6 +150,8 @@ def test_a_missing_gpu_is_explained():
         "xp.lib.stride_tricks.as_strided(x, 'long')",
         "xp.lib.stride_tricks.sliding_window_view(x, None)",
         "xp.cuda.set_tf32_enabled('yes')",
+        "xp.cuda.set_tf32_enabled(None)",
+        "xp.cuda.set_sync_warnings_enabled(None)",
         "xp.cuda.device_attribute(None)",
     ],
 )

@@ -93,6 +93,16 @@ Array from_foreign_array(const Call& call, nb::handle object, AsarrayOptions opt
   return asarray(shared, options);
 }
 
+nb::object python_integer(const Call& call, nb::handle object) {
+  nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+  if (!integer.is_valid()) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+    PyErr_Clear();
+    reject(call.name, "an integer", object);
+  }
+  return integer;
+}
+
 }  // namespace
 
 std::optional<Device> Call::device() const {
@@ -125,16 +135,14 @@ Scalar to_scalar(const Call& call, nb::handle object) {
 }
 
 std::int64_t to_integer(const Call& call, nb::handle object) {
-  const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
-  if (!integer.is_valid()) {
-    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
-    PyErr_Clear();
-    reject(call.name, "an integer", object);
-  }
   int overflow = 0;
-  const std::int64_t value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(python_integer(call, object).ptr(), &overflow);
   if (overflow != 0) fail<ValueError>(call.name, describe(object) + " does not fit in 64 bits");
   return value;
+}
+
+std::int64_t to_clamped_integer(const Call& call, nb::handle object) {
+  return PyNumber_AsSsize_t(python_integer(call, object).ptr(), nullptr);
 }
 
 Dims to_dims(const Call& call, nb::handle object) {

@@ -27,6 +27,7 @@ std::optional<Scalar> as_number(nb::handle object);
 /// Also takes the value of a 0-d array.
 Scalar to_scalar(const Call& call, nb::handle object);
 std::int64_t to_integer(const Call& call, nb::handle object);
+std::int64_t to_clamped_integer(const Call& call, nb::handle object);
 /// One integer or a sequence of them.
 Dims to_dims(const Call& call, nb::handle object);
 std::string to_text(const Call& call, nb::handle object);

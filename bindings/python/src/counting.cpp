@@ -71,7 +71,7 @@ JointHistogramOptions joint_options(const Call& call, Device device, const std::
 }
 
 nb::typed<nb::tuple, Array, Array, Array> plane_histogram(const Array& x, const Array& y, nb::handle bins,
-                                                          nb::handle range, bool density,
+                                                          nb::handle range, optional<bool> density,
                                                           const optional<Array>& weights) {
   // Any sequence but a pair holds the edges of both dimensions.
   const bool is_pair = PyObject_Length(bins.ptr()) == 2;
@@ -79,14 +79,14 @@ nb::typed<nb::tuple, Array, Array, Array> plane_histogram(const Array& x, const 
   const std::vector<nb::object> shared = {nb::borrow(bins)};
   JointHistogramOptions options =
       joint_options({"histogram2d"}, x.device(), is_pair ? entries_of(bins).value_or(shared) : shared, range);
-  options.density = density;
+  options.density = density.value_or(false);
   options.weights = weights;
   const JointHistogram result = histogram2d(x, y, options);
   return nb::steal<nb::tuple>(to_tuple({result.counts, result.edges[0], result.edges[1]}).release());
 }
 
 nb::typed<nb::tuple, Array, ArrayList> joint_histogram(nb::handle sample, nb::handle bins, nb::handle range,
-                                                       bool density, nb::handle weights) {
+                                                       optional<bool> density, nb::handle weights) {
   const std::array objects = {sample.ptr(), weights.ptr()};
   const Call call{"histogramdd", objects};
   // An array has a row for each point, and any other sequence one for each dimension.
@@ -98,7 +98,7 @@ nb::typed<nb::tuple, Array, ArrayList> joint_histogram(nb::handle sample, nb::ha
   }
   JointHistogramOptions options =
       joint_options(call, points.device(), entries.value_or(std::vector{nb::borrow(bins)}), range);
-  options.density = density;
+  options.density = density.value_or(false);
   if (!weights.is_none()) {
     options.weights = is_array(weights) ? unbox(weights) : to_array(call, weights, {.device = points.device()});
   }
@@ -116,10 +116,11 @@ void define_histograms(nb::module_& module) {
   define(
       module, "histogram",
       "The counts and edges of bins, which are given by number, by edges or by an estimator's name.",
-      [](const Array& x, nb::handle bins, nb::handle range, bool density, const optional<Array>& weights) -> ArrayPair {
+      [](const Array& x, nb::handle bins, nb::handle range, optional<bool> density,
+         const optional<Array>& weights) -> ArrayPair {
         const Call call{"histogram"};
         const Histogram result =
-            histogram(x, {to_bins(call, bins, x.device()), to_range(call, range), density, weights});
+            histogram(x, {to_bins(call, bins, x.device()), to_range(call, range), density.value_or(false), weights});
         return nb::steal<nb::tuple>(to_tuple({result.counts, result.edges}).release());
       },
       "a"_a, "bins"_a = 10, "range"_a = nb::none(), "density"_a = nb::none(), "weights"_a = nb::none());

@@ -179,7 +179,6 @@ void define_ranges(nb::module_& module) {
       module, "linspace", "`num` evenly spaced values from `start` to `stop`; if `retstep`, with their spacing too.",
       [](Operand start, Operand stop, std::int64_t count, bool endpoint, bool retstep, optional<DType> dtype,
          std::int64_t axis, optional<Device> device) {
-        if (!retstep && axis == 0) return Either{owned(box(linspace(start, stop, count, {dtype, device, endpoint})))};
         const auto [values, step] = linspace_with_step(start, stop, count, {dtype, device, endpoint, axis});
         return retstep ? Either{to_tuple({values, step}, Role::Scalar)} : Either{nb::cast(values)};
       },
@@ -193,9 +192,9 @@ void define_ranges(nb::module_& module) {
       "device"_a = nb::none());
   define(
       module, "eye", "A matrix with ones on diagonal `k` and zeros elsewhere.",
-      [](std::int64_t rows, optional<std::int64_t> columns, std::int64_t k, optional<DType> dtype,
-         optional<Order> order, optional<Device> device) {
-        return asarray(eye(rows, {columns, k, dtype, device}), {.order = order.value_or(Order::C)});
+      [](std::int64_t rows, optional<std::int64_t> columns, Clamped k, optional<DType> dtype, optional<Order> order,
+         optional<Device> device) {
+        return asarray(eye(rows, {columns, k.value, dtype, device}), {.order = order.value_or(Order::C)});
       },
       "N"_a, "M"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(), "order"_a.none() = "C", nb::kw_only(),
       "device"_a = nb::none());

@@ -41,6 +41,11 @@ bool to_truth(const Call& call, nb::handle object) {
   return truth != 0;
 }
 
+bool to_flag(const Call& call, nb::handle object) {
+  if (object.is_none()) reject(call.name, "True or False", object);
+  return to_truth(call, object);
+}
+
 double to_real(const Call& call, nb::handle object) {
   const Scalar number = to_scalar(call, object);
   if (is_complex(number.dtype())) reject(call.name, "a real number", object);

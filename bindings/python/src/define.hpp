@@ -37,6 +37,11 @@ struct Path {
   std::string bytes;
 };
 
+/// An integer for which the nearest one of 64 bits does as well.
+struct Clamped {
+  std::int64_t value;
+};
+
 /// A result that is a `strida.Array` already.
 struct Boxed {
   nb::object object;
@@ -50,6 +55,8 @@ Boxed computed(Array result, const std::optional<Held>& out, Casting casting);
 Held to_held(const Call& call, nb::handle object);
 Path to_path(const Call& call, nb::handle object);
 bool to_truth(const Call& call, nb::handle object);
+/// The same, but None is an error.
+bool to_flag(const Call& call, nb::handle object);
 double to_real(const Call& call, nb::handle object);
 
 /// How a parameter of type `T` is annotated in signatures, and made from a Python object.
@@ -76,8 +83,9 @@ STRIDA_PARAMETER(Casting, "Casting", to_casting(call, object))
 STRIDA_PARAMETER(Path, "PathLike", to_path(call, object))
 STRIDA_PARAMETER(std::string, "str", to_text(call, object))
 STRIDA_PARAMETER(std::int64_t, "SupportsIndex", to_integer(call, object))
+STRIDA_PARAMETER(Clamped, "SupportsIndex", Clamped{to_clamped_integer(call, object)})
 STRIDA_PARAMETER(double, "float", to_real(call, object))
-STRIDA_PARAMETER(bool, "bool", to_truth(call, object))
+STRIDA_PARAMETER(bool, "bool", to_flag(call, object))
 STRIDA_PARAMETER(nb::handle, "object", object)
 
 #undef STRIDA_PARAMETER
