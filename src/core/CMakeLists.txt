@@ -8,4 +8,5 @@ target_sources(strida_objects PRIVATE
   profiler.cpp
   mapped_blocks.cpp
   settings.cpp
+  thread_pool.cpp
 )

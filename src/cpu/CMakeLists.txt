@@ -36,7 +36,6 @@ target_sources(strida_objects PRIVATE
   selection.cpp
   sorting.cpp
   tally.cpp
-  thread_pool.cpp
   tiling.cpp
   word_sort.cpp
 )

@@ -12,11 +12,11 @@
 
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/allocator.hpp"
 #include "cpu/matrix_product.hpp"
 #include "cpu/patches.hpp"
 #include "cpu/routines.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cpu {

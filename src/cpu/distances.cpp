@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/routines.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 #undef HWY_TARGET_INCLUDE

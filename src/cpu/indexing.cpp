@@ -12,9 +12,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/thread_pool.hpp"
 #include "cpu/index_tiles.hpp"
 #include "cpu/routines.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cpu {

@@ -12,11 +12,11 @@
 #include <tuple>
 
 #include "core/fail.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/matrix_product.hpp"
 #include "cpu/routines.hpp"
 #include "cpu/small_factorisations.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cpu {

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/allocator.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 // OpenBLAS's table of buffers, which never shrinks. Its header leaves these out, and a build may hide them.

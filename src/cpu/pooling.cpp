@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/halving.hpp"
 #include "cpu/routines.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/settings.hpp"
 
 namespace strida::cpu {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/layout.hpp"
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/word_sort.hpp"
 #include "program/sorting.hpp"
 

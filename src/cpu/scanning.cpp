@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/thread_pool.hpp"
 #include "cpu/kernels/elements.hpp"
 #include "cpu/routines.hpp"
-#include "cpu/thread_pool.hpp"
 
 namespace strida::cpu {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/thread_pool.hpp"
 #include "cpu/allocator.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/plan.hpp"
-#include "cpu/thread_pool.hpp"
 #include "strida/error.hpp"
 #include "strida/settings.hpp"
 

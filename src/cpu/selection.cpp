@@ -8,9 +8,9 @@
 #include <bit>
 #include <numeric>
 
+#include "core/thread_pool.hpp"
 #include "cpu/kernels/elements.hpp"
 #include "cpu/scanning.hpp"
-#include "cpu/thread_pool.hpp"
 
 namespace strida::cpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "core/thread_pool.hpp"
 #include "cpu/scanning.hpp"
-#include "cpu/thread_pool.hpp"
 
 namespace strida::cpu {
 namespace {

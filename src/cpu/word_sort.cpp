@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/per_thread.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/kernels/word_loops.hpp"
-#include "cpu/thread_pool.hpp"
 
 namespace strida::cpu {
 

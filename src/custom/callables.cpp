@@ -10,7 +10,7 @@
 #include <mutex>
 
 #include "core/merged_loops.hpp"
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 #include "custom/reduced_shape.hpp"
 #include "engine/engine.hpp"
 #include "ops/checks.hpp"
@@ -30,7 +30,7 @@ void run_tasks(std::int64_t count, FunctionRef<void(std::int64_t)> task) {
   std::mutex mutex;
   std::atomic<std::int64_t> failed = count;
   std::exception_ptr error;
-  cpu::parallel_for(count, num_threads(), [&](std::int64_t index, int /*thread*/) {
+  parallel_for(count, num_threads(), [&](std::int64_t index, int /*thread*/) {
     if (index > failed) return;
     try {
       task(index);

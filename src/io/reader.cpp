@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "core/layout.hpp"
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 #include "engine/blocking.hpp"
 #include "strida/settings.hpp"
 
@@ -75,7 +75,7 @@ std::size_t Reader::read_regular(std::int64_t position, std::span<std::byte> buf
   };
   engine::run_blocking([&] {
     if (size <= block_bytes) return read_block(0, 0);
-    cpu::parallel_for(ceil_div(size, block_bytes), std::min(num_threads(), most_threads), read_block);
+    parallel_for(ceil_div(size, block_bytes), std::min(num_threads(), most_threads), read_block);
   });
   if (error != 0) raise(error);
   return static_cast<std::size_t>(total);

@@ -5,7 +5,7 @@
 #include <deque>
 #include <limits>
 
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 #include "engine/blocking.hpp"
 #include "engine/engine.hpp"
 #include "io/text_bytes.hpp"
@@ -154,7 +154,7 @@ class Loader {
       const std::size_t position = text.size() / count * index;
       return next_line(text, ends_in_lf ? text.find('\n', position) : position);
     };
-    cpu::parallel_for(static_cast<std::int64_t>(count), threads, [&](std::int64_t index, int /*thread*/) {
+    parallel_for(static_cast<std::int64_t>(count), threads, [&](std::int64_t index, int /*thread*/) {
       Piece& piece = pieces_[index];
       piece.rows.elements.clear();
       piece.rows.count = piece.rows.line = 0;
@@ -184,7 +184,7 @@ class Loader {
     }
     // Fresh pages cost as much as short numbers do, so the threads share them too.
     std::byte* const destination = rows_.elements.room(bytes);
-    cpu::parallel_for(static_cast<std::int64_t>(kept), threads, [&](std::int64_t index, int /*thread*/) {
+    parallel_for(static_cast<std::int64_t>(kept), threads, [&](std::int64_t index, int /*thread*/) {
       const Piece& piece = pieces_[index];
       std::copy_n(piece.rows.elements.data(), piece.rows.elements.size(), destination + piece.offset);
     });

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 #include "engine/blocking.hpp"
 #include "engine/engine.hpp"
 #include "io/text_bytes.hpp"
@@ -92,7 +92,7 @@ void write_rows(const Array& x, const RowFormat& format, const std::string& newl
       pieces[index].text = std::move(text);
     };
     const int threads = num_threads();
-    engine::run_blocking([&] { cpu::parallel_for(std::ssize(pieces), threads, format_piece); });
+    engine::run_blocking([&] { parallel_for(std::ssize(pieces), threads, format_piece); });
     for (const Piece& piece : pieces) {
       if (piece.error) std::rethrow_exception(piece.error);
       write(piece.text);

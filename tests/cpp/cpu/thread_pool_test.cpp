@@ -1,5 +1,5 @@
 // The pool under several callers, and across fork.
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

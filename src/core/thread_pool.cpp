@@ -1,5 +1,5 @@
 // A pool whose caller never waits for a worker to wake: it starts on the tasks, and workers join if they are in time.
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 
 #include <pthread.h>
 
@@ -13,7 +13,7 @@
 #include <new>
 #include <thread>
 
-namespace strida::cpu {
+namespace strida {
 namespace {
 
 // Kernels tend to come in quick succession, and waking a thread takes about as long as a small one.
@@ -154,4 +154,4 @@ void parallel_for(std::int64_t count, int threads, Task task) noexcept {
   for (std::int64_t index = 0; index < count; ++index) task(index, 0);
 }
 
-}  // namespace strida::cpu
+}  // namespace strida

@@ -1,11 +1,11 @@
-// The threads that CPU kernels run on.
+// The threads that CPU kernels run on, and that share the work on files and on copies to and from a GPU.
 #pragma once
 
 #include <cstdint>
 
 #include "core/function_ref.hpp"
 
-namespace strida::cpu {
+namespace strida {
 
 /// Gets the task's number, and a number below `threads` that no task running at the same time has. Must not throw.
 using Task = FunctionRef<void(std::int64_t task, int thread)>;
@@ -14,4 +14,4 @@ using Task = FunctionRef<void(std::int64_t task, int thread)>;
 /// While the pool works for one caller, any other runs its tasks by itself. It works in a forked child too.
 void parallel_for(std::int64_t count, int threads, Task task) noexcept;
 
-}  // namespace strida::cpu
+}  // namespace strida
