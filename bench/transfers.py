@@ -1,6 +1,6 @@
 """Times copies between the host and a GPU, beside PyTorch's from pinned and from ordinary memory.
 
-    PYTHONPATH=<build folder>/python python -m bench.transfers [--megabytes 1 16 256]
+    PYTHONPATH=<build folder>/python python -m bench.transfers [--megabytes 1 4 16 256]
 
 Each of Strida's copies makes a new array, and every copy is waited for. The rates are in GB/s: of the first copy, and
 the median of the rest. A copy from a NumPy array is always staged.
@@ -10,24 +10,26 @@ import argparse
 import importlib
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import strida
 
-REPEATS = 9
+REPEATS = 25
 
 
-def rates(copy: Callable[[], object], wait: Callable[[], object], size: int) -> tuple[float, float]:
-    seconds = []
+def rates(copies: Sequence[Callable[[], object]], wait: Callable[[], object], size: int) -> list[list[float]]:
+    """Each copy's rate in each round. They take turns, since what the caches hold can halve a rate."""
+    measured: list[list[float]] = [[] for _ in copies]
     for _ in range(REPEATS + 1):
-        wait()
-        start = time.perf_counter()
-        result = copy()
-        wait()
-        seconds.append(time.perf_counter() - start)
-        del result
-    return size / seconds[0] / 1e9, size / statistics.median(seconds[1:]) / 1e9
+        for copy, own in zip(copies, measured, strict=True):
+            wait()
+            start = time.perf_counter()
+            result = copy()
+            wait()
+            own.append(size / (time.perf_counter() - start) / 1e9)
+            del result
+    return measured
 
 
 def rows(megabytes: int) -> list[str]:
@@ -38,15 +40,18 @@ def rows(megabytes: int) -> list[str]:
     strida.synchronize()
     ordinary = torch.ones(size, dtype=torch.uint8)
     pinned, theirs = ordinary.pin_memory(), ordinary.cuda()
+    # The bus reads slowly what a core has just written, so the GPU writes it last.
+    pinned.copy_(theirs)
     copies = {
         "to the GPU": (partial(on_host.to_device, "cuda"), pinned.cuda, ordinary.cuda),
         "from NumPy": (partial(strida.asarray, ordinary.numpy(), device="cuda"), pinned.cuda, ordinary.cuda),
         "to the host": (partial(on_gpu.to_device, "cpu"), partial(pinned.copy_, theirs), theirs.cpu),
     }
     lines = []
-    for direction, (ours, with_pinned, with_ordinary) in copies.items():
-        first, steady = rates(ours, torch.cuda.synchronize, size)
-        best, plain = (rates(copy, torch.cuda.synchronize, size)[1] for copy in (with_pinned, with_ordinary))
+    for direction, rivals in copies.items():
+        measured = rates(rivals, torch.cuda.synchronize, size)
+        first = measured[0][0]
+        steady, best, plain = (statistics.median(own[1:]) for own in measured)
         figures = " | ".join(f"{rate:.1f}" for rate in (first, steady, best, plain))
         lines.append(f"| {megabytes} MiB {direction} | {figures} | {steady / best:.0%} |")
     return lines
@@ -54,7 +59,7 @@ def rows(megabytes: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 16, 256])
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 4, 16, 256])
     arguments = parser.parse_args()
     strida.ones(64 << 20, "uint8", device="cuda").to_device("cpu")
     print(strida.cuda.device_name())
