@@ -28,12 +28,12 @@ class Transfers {
 
  private:
   class Lane;
-  using CopyPart = FunctionRef<void(Lane& lane, std::size_t offset, std::size_t bytes)>;
+  using CopyPart = FunctionRef<void(Lane& lane, std::size_t offset, std::size_t bytes, int threads)>;
 
   /// Makes the copy with `start`, and waits for it, if it is large and the host's memory is page-locked.
   bool copy_directly(Handle stream, const void* host, std::size_t bytes, FunctionRef<Status()> start) const;
   void copy_in_parts(std::size_t bytes, CopyPart copy);
-  void copy_on_idle_lane(std::size_t offset, std::size_t bytes, CopyPart copy);
+  void copy_on_idle_lane(std::size_t offset, std::size_t bytes, int threads, CopyPart copy);
 
   const PrimaryContext& context_;
   std::mutex mutex_;

@@ -1,7 +1,9 @@
 """The controls of each device's allocator."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from support import assert_equal, run_python, sample, setting, stored, without_sanitizers
 
@@ -108,3 +110,19 @@ def test_copies_stay_right_as_host_blocks_are_locked_freed_and_forked(gpu):
             del x, back
             strida.memory_pool("cpu").release()
     """)
+
+
+@pytest.mark.parametrize("size", [MEGABYTE // 4 - 1, MEGABYTE // 4 + 7, 5 * MEGABYTE + 3, 65 * MEGABYTE + 5])
+def test_threads_stage_copies_of_memory_that_changes_at_once(gpu, size):
+    def round_trips(seed):
+        original = np.random.default_rng(seed).integers(0, 200, size, "uint8")
+        source = original.copy()
+        uploads = []
+        for _ in range(6):
+            uploads.append(strida.asarray(source, device=gpu))
+            source += 1
+        return all(np.array_equal(x.to_numpy(), original + step) for step, x in enumerate(uploads))
+
+    assert round_trips(0)
+    with ThreadPoolExecutor(3) as executor:
+        assert all(executor.map(round_trips, [1, 2, 3]))

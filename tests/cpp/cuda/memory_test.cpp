@@ -202,15 +202,16 @@ std::vector<std::uint32_t> counting(std::size_t bytes, std::uint32_t start) {
 
 TEST_F(GpuMemory, CopiesOfEverySizeArriveThoughTheHostReusesItsMemory) {
   Transfers transfers(context);
-  for (const std::size_t bytes :
-       {std::size_t{1}, 2 * megabyte, (2 * megabyte) + 1, 7 * megabyte, (33 * megabyte) + 5}) {
-    const auto original = counting(bytes, 1);
+  for (const std::size_t bytes : {std::size_t{1}, (megabyte / 4) + 7, 2 * megabyte, (2 * megabyte) + 1, 7 * megabyte,
+                                  (33 * megabyte) + 5, (65 * megabyte) + 5}) {
+    const auto original = counting(bytes + 1, 1);
     auto host = original;
+    char* const unaligned = reinterpret_cast<char*>(host.data()) + 1;
     std::vector<char> device(bytes);
-    transfers.upload(nullptr, device.data(), host.data(), bytes);
-    std::ranges::fill(host, 0);
-    transfers.download(nullptr, host.data(), device.data(), bytes);
-    EXPECT_EQ(std::memcmp(host.data(), original.data(), bytes), 0) << bytes;
+    transfers.upload(nullptr, device.data(), unaligned, bytes);
+    std::fill_n(unaligned, bytes, 0);
+    transfers.download(nullptr, unaligned, device.data(), bytes);
+    EXPECT_TRUE(host == original) << bytes;
   }
 }
 
