@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import assert_equal, run_python, sample, setting, stored, without_sanitizers
+from support import assert_equal, host, run_python, sample, setting, stored, without_sanitizers
 
 import strida
 
@@ -121,7 +121,7 @@ def test_threads_stage_copies_of_memory_that_changes_at_once(gpu, size):
         for _ in range(6):
             uploads.append(strida.asarray(source, device=gpu))
             source += 1
-        return all(np.array_equal(x.to_numpy(), original + step) for step, x in enumerate(uploads))
+        return all(np.array_equal(host(x), original + step) for step, x in enumerate(uploads))
 
     assert round_trips(0)
     with ThreadPoolExecutor(3) as executor:
