@@ -11,6 +11,14 @@ import time
 
 from .search import FAMILIES, check_seed
 
+PROGRAMS_PER_REPORT = 500
+
+
+def report(outcomes, options):
+    # Seeds are handed out in order, so a run that was cut short can go on from its first seed plus this count.
+    done = outcomes.index(None) if None in outcomes else len(outcomes)
+    print(f"{done} programs on {options.device} from seed {options.seed}: {outcomes.count(False)} failed", flush=True)
+
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m programs", description=__doc__)
@@ -26,10 +34,12 @@ def main():
     # A forked child could not use a GPU.
     context = multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(options.jobs, context, faulthandler.enable) as pool:
-        outcomes = list(pool.map(check, seeds))
-    # Seeds are handed out in order, so a run that was cut short can go on from its first seed plus this count.
-    done = outcomes.index(None) if None in outcomes else len(outcomes)
-    print(f"{done} programs on {options.device} from seed {options.seed}: {outcomes.count(False)} failed")
+        outcomes = []
+        for outcome in pool.map(check, seeds):
+            outcomes.append(outcome)
+            if outcome is not None and len(outcomes) % PROGRAMS_PER_REPORT == 0 and len(outcomes) < len(seeds):
+                report(outcomes, options)
+    report(outcomes, options)
     return 1 if False in outcomes else 0
 
 
