@@ -119,9 +119,11 @@ struct Normalization {
     const Statistics statistics = tied_to(x, reduced, given);
     const auto& [mean, inv_std] = statistics;
     const Array by_beta = parameters.others().sum(gy);
-    // Where gamma is constant over each slice, two sums do. `x - mean` is written twice so that it is never stored.
+    // Where gamma is constant over each slice, three sums do. `x - mean` is repeated so that it is never stored.
     if (parameters.axes == ~reduced.axes && x.size() > 0) {
-      const Array by_gamma = reduced.sum(gy * (x - mean)) * inv_std;
+      // The mean's rounding error is in every term, and would add up. This is zero but for that error.
+      const Array drift = reduced.mean_from(by_beta) * reduced.sum(x - mean);
+      const Array by_gamma = (reduced.sum(gy * (x - mean)) - drift) * inv_std;
       const Array slope = reduced.mean_from(by_gamma) * inv_std;
       return {(gy - reduced.mean_from(by_beta) - (x - mean) * slope) * (gamma * inv_std), by_gamma, by_beta};
     }

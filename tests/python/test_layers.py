@@ -146,6 +146,18 @@ def test_batch_norm_keeps_its_accuracy_far_from_zero(device):
     np.testing.assert_allclose(host(y).std(0), 1, rtol=1e-4)
 
 
+@pytest.mark.parametrize("offset", [3, 1000])
+def test_the_rounding_of_a_batchs_mean_does_not_add_up_in_gammas_gradient(device, offset):
+    rng = np.random.default_rng(0)
+    x, gy = (rng.normal(centre, 1, (100_000, 4)).astype("float32") for centre in (offset, 1))
+    wide = x.astype("float64")
+    expected = (gy * (wide - wide.mean(0))).sum(0) / np.sqrt(wide.var(0) + 2e-5)
+    gamma = strida.ones(4, "float32")
+    close(nn.batch_norm_backward(x, gamma, gy)[1], expected, "float32")
+    pull_back = strida.vjp(lambda gamma: nn.batch_norm(x, gamma, strida.zeros(4, "float32")), gamma)[1]
+    close(pull_back(strida.asarray(gy))[0], expected, "float32")
+
+
 @pytest.mark.parametrize("has_bias", [False, True])
 def test_a_block_keeps_one_large_array_and_takes_few_kernels(device, has_bias):
     x, gamma, beta = map(stored, arrays_for((40, 8, 32, 32), (0, 2, 3), "float32")[:3])
