@@ -27,6 +27,12 @@ def _intersect1d(a, b, **options):
     return np.intersect1d(*(x.astype(np.int64) if is_mixed else x for x in (a, b)), **options)
 
 
+def _isin(a, b, **options):
+    """NumPy lets two large integers of `a` find each other, when they become equal as floating-point numbers."""
+    is_mixed = a.dtype.kind in "iu" and b.dtype.kind in "fc"
+    return np.isin(a.astype(np.result_type(a, b)) if is_mixed else a, b, **options)
+
+
 def _rotated(x, count):
     bits, width = x.astype(f"u{x.itemsize}"), 8 * x.itemsize
     return (bits << count % width | bits >> -count % width).astype(x.dtype)
@@ -128,6 +134,7 @@ _own |= {
     **dict.fromkeys(["aminmax", "minmax"], lambda x, **options: (x.min(**options), x.max(**options))),
     "top_k": _top_k,
     "intersect1d": _intersect1d,
+    "isin": _isin,
     "entropy": lambda x, axis: -(x * np.log(np.where(x == 0, 1, x))).sum(axis),
     "stop_gradient": lambda x: x,
     "diag_embed": lambda x: np.where(np.eye(x.shape[-1], dtype=bool), x[..., None], x.dtype.type(0)),

@@ -60,6 +60,8 @@ def _in_double(source, operands, change=lambda x: x):
 
 def _true_results(source, operands, dtype, change=lambda x: x):
     """In more precision than `dtype` has, where the reference offers that."""
+    # NumPy's running sum drifts in float32, and would be no true result.
+    source = source.replace("dtype='float32'", "dtype='float64'")
     if epsilon(dtype) < 1e-10:
         with contextlib.suppress(TypeError):
             return list(map(_widened, _in_double(source, operands, lambda x: change(x * np.longdouble(1)))))
@@ -74,7 +76,8 @@ def expected_results(source, operands, uniform):
         widens = source.startswith("xp.special.") and "axis" not in source and dtypes[0].itemsize == 2
         dtype = np.float32 if widens else dtypes[0]
         return [x.astype(dtype) if x.dtype.kind == "f" else x for x in _in_double(source, operands)]
-    if BFLOAT16 not in dtypes:
+    # To round to decimals is to scale in the array's own dtype, which ml_dtypes lets NumPy do in bfloat16 too.
+    if BFLOAT16 not in dtypes or source.startswith(("xp.round(", "xp.around(")):
         return results_of(source, REFERENCE, operands)
     halves = {name: x.astype(np.float16) if x.dtype == BFLOAT16 else x for name, x in operands.items()}
     pairs = zip(_in_double(source, operands), results_of(source, REFERENCE, halves), strict=True)
