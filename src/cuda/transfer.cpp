@@ -11,6 +11,7 @@
 #endif
 
 #include "core/counters.hpp"
+#include "core/layout.hpp"
 #include "core/mapped_blocks.hpp"
 #include "core/thread_pool.hpp"
 #include "strida/error.hpp"
@@ -62,7 +63,7 @@ void copy_past_caches(char* destination, const char* source, std::size_t bytes) 
 void copy_on_host(char* destination, const char* source, std::size_t bytes, int threads,
                   decltype(copy_cached)* copy_task) {
   if (threads == 1 || bytes < least_shared_bytes) return copy_cached(destination, source, bytes);
-  const auto tasks = static_cast<std::int64_t>((bytes + bytes_per_task - 1) / bytes_per_task);
+  const std::int64_t tasks = ceil_div(static_cast<std::int64_t>(bytes), bytes_per_task);
   parallel_for(tasks, threads, [&](std::int64_t task, int /*thread*/) {
     const std::size_t offset = static_cast<std::size_t>(task) * bytes_per_task;
     copy_task(destination + offset, source + offset, std::min(bytes_per_task, bytes - offset));

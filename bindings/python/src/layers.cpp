@@ -49,7 +49,8 @@ void bind_normalization(nb::module_& module) {
       "eps"_a = 2e-5, "decay"_a = 0.9, absent("axis"), nb::kw_only(), absent("out"));
   define(
       module, "batch_norm_backward",
-      "The gradients of `batch_norm` by `x`, `gamma` and `beta`. `mean` and `inv_std` are computed again if absent.",
+      "The gradients of `batch_norm` by `x`, `gamma` and `beta`. `mean` and `inv_std` are what it wrote for this "
+      "`x`, and are computed again if absent.",
       [](const Array& x, const Array& gamma, const Array& gy, const MaybeArray& mean, const MaybeArray& inv_std,
          double eps,
          const MaybeDims& axis) { return as_tuple(nn::batch_norm_backward(x, gamma, gy, {mean, inv_std, eps, axis})); },

@@ -17,7 +17,7 @@ def avg_pool_backward(x: ArrayLike, y: ArrayLike, gy: ArrayLike, kernel: ShapeLi
 def batch_norm(x: ArrayLike, gamma: ArrayLike, beta: ArrayLike, running_mean: Array | None = None, running_var: Array | None = None, mean: Array | None = None, inv_std: Array | None = None, eps: float = 2e-05, decay: float = 0.9, axis: ShapeLike | None = None, *, out: Array | None = None) -> Array:
     """`gamma * (x - mean) / sqrt(var + eps) + beta`, with the statistics of `x` over `axis`, by default all but axis 1. It updates the running statistics in place, and overwrites `mean` and `inv_std`."""
 def batch_norm_backward(x: ArrayLike, gamma: ArrayLike, gy: ArrayLike, mean: ArrayLike | None = None, inv_std: ArrayLike | None = None, eps: float = 2e-05, axis: ShapeLike | None = None) -> tuple[Array, Array, Array]:
-    """The gradients of `batch_norm` by `x`, `gamma` and `beta`. `mean` and `inv_std` are computed again if absent."""
+    """The gradients of `batch_norm` by `x`, `gamma` and `beta`. `mean` and `inv_std` are what it wrote for this `x`, and are computed again if absent."""
 def conv(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, stride: ShapeLike = 1, padding: ShapeLike = 0, dilation: ShapeLike = 1, groups: SupportsIndex = 1, *, out: Array | None = None) -> Array:
     """The cross-correlation of `x`, which is (batch, channels, ...) with 1, 2 or 3 spatial axes, with `weight`, which is (out channels, channels / groups, ...)."""
 def conv_grad_w(x: ArrayLike, gy: ArrayLike, w_shape: ShapeLike, stride: ShapeLike = 1, padding: ShapeLike = 0, dilation: ShapeLike = 1, groups: SupportsIndex = 1, *, out: Array | None = None) -> Array:
